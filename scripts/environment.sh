@@ -55,7 +55,7 @@ fetch_micromamba() {
 
 # A conda environment cannot be moved, so it is built in place and marked complete last.
 install_environment() {
-  local prefix=$1 installer
+  local prefix=$1 installer packages
   if [[ -f $prefix/.complete ]]; then return; fi
   [[ $(uname -sm) == "Linux x86_64" ]] || die "the environment is pinned for Linux on x86-64, not $(uname -sm)"
   if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
@@ -65,13 +65,10 @@ install_environment() {
 
   say "Installing the compiler, tools and libraries into $prefix (about 3 GB, once)"
   rm -rf "$prefix"
-  export CONDA_PKGS_DIRS=$cache/packages CONDA_REGISTER_ENVS=false CONDA_ALWAYS_YES=true
-  if [[ ${installer##*/} == micromamba* ]]; then
-    "$installer" create --quiet --yes --root-prefix "$cache/mamba" \
-      --prefix "$prefix" --file "$root/environment.yml"
-  else
-    MAMBA_ALWAYS_YES=true "$installer" env create --quiet --prefix "$prefix" --file "$root/environment.yml"
-  fi >&2
+  # The three installers read an environment file each in its own way, but agree on this command line.
+  mapfile -t packages < <(sed -n 's/^  - \([^ ]*\).*/\1/p' "$root/environment.yml")
+  MAMBA_ROOT_PREFIX=$cache/mamba CONDA_PKGS_DIRS=$cache/packages CONDA_REGISTER_ENVS=false \
+    "$installer" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
   touch "$prefix/.complete"
 }
 
