@@ -1,0 +1,103 @@
+"""Times Penstock beside other engines, and checks that all write the same rows.
+
+Inputs are in the page cache and outputs on tmpfs. Penstock is timed as a whole process with default settings, a peer
+by its job alone. With `scale`, Penstock runs alone at --rows and at ten times that, with outputs on disk.
+The exit status is 1 if results differ or `scale` misses a target.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from bench import scale, speed
+from bench.data import generated
+from bench.engines import PEERS, Peer, Penstock
+from bench.machine import ROOT, BenchError, shared_file
+from bench.workloads import WORKLOADS, Workload
+
+
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return number
+
+
+def peer_list(text: str) -> list[Peer]:
+    names = [] if text == "none" else text.split(",")
+    if not set(names) <= PEERS.keys():
+        raise argparse.ArgumentTypeError(f"choose from {','.join(PEERS)}, or none")
+    return [PEERS[name] for name in names]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        usage="%(prog)s [scale] [WORKLOAD...] [options]",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(WORKLOADS)} (default: all)")
+    add("--peers", type=peer_list, default="duckdb,polars,clickhouse", help="a list, or none (default: %(default)s)")
+    add("--flink", action="store_true", help="add Flink, which needs Java 17 on PATH and takes minutes")
+    add("--peers-only", action="store_true", help="leave Penstock out")
+    add("--program", type=Path, metavar="PATH", help="time this program instead of building one")
+    add("--rows", type=positive, default=2_000_000, help="rows of each input (default: %(default)s)")
+    add("--seed", type=int, default=1, help="the generator's seed (default: %(default)s)")
+    add("--runs", type=positive, default=5, help="timed runs, after one to warm up (default: %(default)s)")
+    add("--data", type=Path, metavar="DIR", help="read the inputs from here instead of generating them")
+    add("--no-check", action="store_true", help="skip comparing the outputs, which takes longer than writing them")
+    args = parser.parse_intermixed_args()
+
+    args.scale = "scale" in args.names
+    names = [name for name in args.names if name != "scale"]
+    if unknown := [name for name in names if name not in WORKLOADS]:
+        parser.error(f"there is no workload '{unknown[0]}'; choose from {', '.join(WORKLOADS)}")
+    if args.scale and (args.data or args.flink or args.peers_only):
+        parser.error("scale runs Penstock alone on generated data: it takes no --data, --flink or --peers-only")
+    args.workloads = [WORKLOADS[name] for name in names or WORKLOADS]
+    args.peers = list(dict.fromkeys([*args.peers, PEERS["flink"]] if args.flink else args.peers))
+    return args
+
+
+def find_penstock(program: Path | None) -> Penstock:
+    if program is None:
+        subprocess.run([ROOT / "dev", "build"], stdout=sys.stderr, check=True)
+        program = ROOT / "build" / "release" / "penstock"
+    if not shutil.which(program.resolve()):
+        raise BenchError(f"{program} is not a program")
+    return Penstock(program.resolve())
+
+
+def find_source(workload: Workload, args: argparse.Namespace) -> Path:
+    if args.data is None:
+        return generated(workload.source, args.rows, args.seed)
+    source = Path(args.data, workload.source).resolve()
+    if not source.is_file():
+        raise BenchError(f"{source} is missing; the {workload.name} workload reads it")
+    return source
+
+
+def run(args: argparse.Namespace) -> bool:
+    for workload in args.workloads:
+        shared_file(workload.job)  # Fail now, not after minutes of preparation.
+    if args.scale:
+        return scale.report(find_penstock(args.program), args.workloads, args.rows, args.seed, args.runs)
+    if PEERS["flink"] in args.peers and not shutil.which("java"):
+        raise BenchError("Flink needs Java 17, and there is no java on PATH")
+    own = [] if args.peers_only else [find_penstock(args.program)]
+    sources = {workload: find_source(workload, args) for workload in args.workloads}
+    for peer in args.peers:
+        peer.install()
+    return speed.report(sources, [*own, *args.peers], args.runs, check=not args.no_check)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if run(parse_arguments()) else 1)
+    except (BenchError, subprocess.CalledProcessError) as error:
+        sys.exit(f"bench: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
