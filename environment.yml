@@ -15,6 +15,8 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
+  - pyarrow-core=25.0
+  - fastavro=1.12
   # Libraries
   - simdjson=4.6
   - fast_float=8.1
@@ -30,4 +32,13 @@ dependencies:
   - libboost-headers=1.91
   - geographiclib-cpp=2.7
   - quickjs=2025.09.13
+  - libarrow=25.0
+  - libparquet=25.0
+  - zlib=1.3
+  - zstd=1.5
+  - snappy=1.2
+  - bzip2=1.0
+  - liblzma-devel=5.8
+  - openssl=3.6
+  - icu=78.3
   - gtest=1.17

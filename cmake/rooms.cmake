@@ -1,0 +1,40 @@
+# A room is a folder of src/ built as one library. It may use the rooms added before it, and no other.
+
+if(CMAKE_SCRIPT_MODE_FILE)
+  string(REPLACE "," ";" ROOMS "${ROOMS}")
+  foreach(room IN LISTS ROOMS)
+    list(APPEND allowed ${room})
+    file(GLOB_RECURSE files src/${room}/*.h src/${room}/*.cpp)
+    foreach(file IN LISTS files)
+      file(STRINGS ${file} includes REGEX "^#include \"")
+      foreach(include IN LISTS includes)
+        string(REGEX REPLACE "^#include \"([^/]*)/.*" "\\1" used "${include}")
+        if(NOT used IN_LIST allowed)
+          message(FATAL_ERROR "${file}: ${room}/ may not use ${used}/ (see docs/architecture.md)")
+        endif()
+      endforeach()
+    endforeach()
+  endforeach()
+  return()
+endif()
+
+# add_room(NAME [LIBRARY...])
+macro(add_room name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  if(sources)
+    add_library(penstock_${name} STATIC ${sources})
+    target_include_directories(penstock_${name} PUBLIC src)
+    target_link_libraries(penstock_${name} PUBLIC ${last_room} ${ARGN})
+    set(last_room penstock_${name})
+    list(APPEND rooms ${name})
+  endif()
+endmacro()
+
+# Makes every build fail on an include that points at a later room.
+function(check_rooms)
+  list(JOIN rooms "," names)
+  add_custom_target(check_rooms
+    COMMAND ${CMAKE_COMMAND} -DROOMS=${names} -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_dependencies(penstock_base check_rooms)
+endfunction()

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// What the machine, or the container that the process runs in, has to give.
+namespace penstock {
+
+unsigned available_cores();
+uint64_t available_memory();
+std::string temporary_folder();
+// Where Penstock keeps a user's files that outlive a run. It may not exist yet.
+std::string user_state_folder();
+
+}  // namespace penstock

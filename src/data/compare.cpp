@@ -1,0 +1,177 @@
+#include "data/compare.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/text.h"
+#include "data/convert.h"
+#include "data/nested.h"
+
+namespace penstock {
+namespace {
+
+// In sort order. These are also the first byte of a sort key.
+enum class Rank : uint8_t { null = 1, number, time, text, array, record };
+
+Rank rank_of(Value value) {
+  switch (value.type()) {
+    case Type::boolean:
+    case Type::integer:
+    case Type::real: return Rank::number;
+    case Type::time: return Rank::time;
+    case Type::numeral:  // Only one too large for a real is left after `resolved`.
+    case Type::text:
+    case Type::cell: return Rank::text;
+    case Type::array: return Rank::array;
+    case Type::record: return Rank::record;
+    default: return Rank::null;
+  }
+}
+
+Value resolved(Value value) { return value.type() == Type::text ? value : as_spelled(value); }
+
+// A number as the nearest double and what an integer has beyond it. Pairs order exactly as the numbers do.
+std::pair<double, int> exact_parts(Value number) {
+  if (number.type() == Type::real) return {number.as_real() + 0.0, 0};  // The addition turns -0 into 0.
+  const auto nearest = static_cast<double>(number.as_integer());
+  if (std::abs(nearest) < 0x1p53) return {nearest, 0};
+  return {nearest, static_cast<int>(static_cast<long double>(number.as_integer()) - nearest)};
+}
+
+std::weak_ordering order_resolved(Value a, Value b) {
+  const Rank rank = rank_of(a);
+  if (rank != rank_of(b)) return rank <=> rank_of(b);
+  switch (rank) {
+    case Rank::null: return std::weak_ordering::equivalent;
+    case Rank::time: return a.as_time() <=> b.as_time();
+    case Rank::number: {
+      const auto left = exact_parts(a);
+      const auto right = exact_parts(b);
+      if (left == right) return std::weak_ordering::equivalent;
+      return left < right ? std::weak_ordering::less : std::weak_ordering::greater;
+    }
+    default: return a.bytes() <=> b.bytes();
+  }
+}
+
+// A JSON integer beyond 64 bits: an identifier, which must not be rounded into its neighbours.
+bool is_long_integer(Value value) {
+  return value.type() == Type::numeral && value.bytes().size() > 18 &&
+         value.bytes().find_first_of(".eE") == std::string_view::npos;
+}
+
+// A whole real becomes the integer that it equals.
+Value canonical(Value value) {
+  if (value.type() != Type::real) return value;
+  const double real = value.as_real();
+  if (real < -0x1p63 || real >= 0x1p63) return value;
+  const auto whole = static_cast<int64_t>(real);
+  return static_cast<double>(whole) == real ? Value::integer(whole) : value;
+}
+
+char* write_sort_text(char* out, std::string_view text) {
+  // Bytes 0 and 1 take two bytes each, which leaves 0 to end the key.
+  for (const char c : text) {
+    if (static_cast<unsigned char>(c) <= 1) [[unlikely]] {
+      *out++ = 1;
+      *out++ = static_cast<char>(c + 1);
+    } else {
+      *out++ = c;
+    }
+  }
+  *out++ = 0;
+  return out;
+}
+
+}  // namespace
+
+std::partial_ordering compare(Value a, Value b) {
+  if (a.type() == Type::text && b.type() == Type::text) return a.bytes() <=> b.bytes();
+  if (a.is_nested() || b.is_nested()) return std::partial_ordering::unordered;
+  const Value left = as_spelled(a);
+  const Value right = as_spelled(b);
+  if (rank_of(left) == rank_of(right) || (a.type() == Type::cell && b.type() == Type::cell)) {
+    return order_resolved(left, right);
+  }
+  if (a.is_textual() && b.is_textual()) return a.bytes() <=> b.bytes();
+  return std::partial_ordering::unordered;
+}
+
+bool equal(Value a, Value b) {
+  if (a.is_textual() && b.is_textual()) return a.bytes() == b.bytes();
+  if (a.is_nested() && b.is_nested()) {
+    Buffer left;
+    Buffer right;
+    append_group_key(left, a);
+    append_group_key(right, b);
+    return left.view() == right.view();
+  }
+  if ((is_long_integer(a) && b.has_bytes()) || (is_long_integer(b) && a.has_bytes())) return a.bytes() == b.bytes();
+  if (a.type() == Type::boolean && b.is_textual()) b = to_boolean(b);
+  if (b.type() == Type::boolean && a.is_textual()) a = to_boolean(a);
+  return compare(a, b) == 0;
+}
+
+uint64_t equality_hash(Value value) {
+  if (value.is_nested()) {
+    Buffer key;
+    append_group_key(key, value);
+    return hash_bytes(key.view());
+  }
+  Value plain = canonical(as_spelled(value));
+  if (plain.is_textual() && plain.bytes().size() <= 5) {
+    if (const Value flag = to_boolean(plain); !flag.is_error()) plain = flag;
+  }
+  if (plain.has_bytes()) return hash_bytes(plain.bytes());
+  const uint64_t bits = plain.bits();
+  return XXH3_64bits(&bits, sizeof bits);
+}
+
+std::weak_ordering sort_order(Value a, Value b) { return order_resolved(resolved(a), resolved(b)); }
+
+void append_sort_key(Buffer& key, Value value, bool descending) {
+  constexpr uint64_t sign_bit = uint64_t{1} << 63;
+  value = resolved(value);
+  const Rank rank = rank_of(value);
+  const uint64_t flip = descending ? ~uint64_t{0} : 0;
+  char* out = key.room(16 + (value.has_bytes() ? 2 * value.bytes().size() : 0));
+  out = store(out, static_cast<uint8_t>(static_cast<uint8_t>(rank) ^ flip));
+  if (rank == Rank::number) {
+    const auto [nearest, rest] = exact_parts(value);
+    const auto bits = std::bit_cast<uint64_t>(nearest);
+    out = store(out, std::byteswap((nearest < 0 ? ~bits : bits | sign_bit) ^ flip));
+    out = store(out, std::byteswap(static_cast<uint16_t>(static_cast<uint64_t>(rest + 0x8000) ^ flip)));
+  } else if (rank == Rank::time) {
+    out = store(out, std::byteswap(value.bits() ^ sign_bit ^ flip));
+  } else if (rank != Rank::null) {
+    char* start = out;
+    out = write_sort_text(out, value.bytes());
+    if (descending) std::transform(start, out, start, [](char c) { return static_cast<char>(~c); });
+  }
+  key.commit(out);
+}
+
+void append_group_key(Buffer& key, Value value) {
+  switch (value.type()) {
+    case Type::null: return pack(key, Value());
+    case Type::cell: return pack(key, Value::text(value.bytes()));
+    case Type::numeral: return pack(key, is_long_integer(value) ? value : canonical(as_spelled(value)));
+    case Type::real: return pack(key, canonical(value));
+    case Type::array:
+    case Type::record:
+      key.put(value.type());
+      for (const Value item : elements_of(value)) append_group_key(key, item);
+      return key.put(Type::error);  // No item starts with this.
+    default: return pack(key, value);
+  }
+}
+
+uint64_t hash_bytes(std::string_view bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace penstock

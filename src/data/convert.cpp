@@ -1,0 +1,195 @@
+#include "data/convert.h"
+
+#include <fast_float/fast_float.h>
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+#include "data/json_text.h"
+
+namespace penstock {
+namespace {
+
+constexpr size_t max_exact_digits = 15;
+constexpr std::array<double, max_exact_digits + 1> powers_of_ten = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+Value parse_any_number(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+') && !text.substr(1).starts_with('-')) text.remove_prefix(1);
+  const char* end = text.data() + text.size();
+  int64_t integer = 0;
+  if (const auto read = fast_float::from_chars(text.data(), end, integer); read && read.ptr == end) {
+    return Value::integer(integer);
+  }
+  double real = 0;
+  const auto read = fast_float::from_chars(text.data(), end, real);
+  const bool underflowed = read.ec == std::errc::result_out_of_range && real == 0;
+  return (read || underflowed) && read.ptr == end && std::isfinite(real) ? Value::real(real) : Value();
+}
+
+char* format_real(char* out, double value) {
+  // Most reals in data are amounts with few decimals. Up to 15 digits identify a double, so if those read back
+  // exactly they are its shortest form, at a third of the cost of finding it.
+  constexpr int64_t scale = 10'000;
+  const double size = std::abs(value);
+  if (size < 1e11) {
+    const auto scaled =
+        static_cast<int64_t>(size * scale + 0.5);  // NOLINT(bugprone-incorrect-roundings): checked next.
+    if (static_cast<double>(scaled) / scale == size) {
+      if (std::signbit(value)) *out++ = '-';
+      out = std::to_chars(out, out + 16, scaled / scale).ptr;
+      const auto fraction = static_cast<unsigned>(scaled % scale);
+      out[0] = '.';
+      out[1] = static_cast<char>('0' + fraction / 1000);
+      out[2] = static_cast<char>('0' + fraction / 100 % 10);
+      out[3] = static_cast<char>('0' + fraction / 10 % 10);
+      out[4] = static_cast<char>('0' + fraction % 10);
+      return out + 2 + int{fraction % 1000 != 0} + int{fraction % 100 != 0} + int{fraction % 10 != 0};
+    }
+  }
+  std::array<char, 2 * max_scalar_size> shortest{};
+  char* end = std::copy(shortest.data(), fmt::format_to(shortest.data(), FMT_COMPILE("{}"), value), out);
+  const bool whole = std::none_of(out, end, [](char c) { return c == '.' || c == 'e'; });
+  return whole ? std::copy_n(".0", 2, end) : end;
+}
+
+bool passes_through(Value value) { return value.is_null() || value.is_error(); }
+
+}  // namespace
+
+Value parse_number(std::string_view text) {
+  // A short plain decimal is a quotient of two exact doubles, which division rounds correctly.
+  const bool negative = text.starts_with('-');
+  const std::string_view body = text.substr(negative ? 1 : 0);
+  if (body.empty() || body.size() > max_exact_digits) return parse_any_number(text);
+  int64_t digits = 0;
+  size_t point = body.size();
+  for (size_t i = 0; i < body.size(); ++i) {
+    if (is_digit(body[i])) {
+      digits = digits * 10 + (body[i] - '0');
+    } else if (body[i] == '.' && point == body.size() && body.size() > 1) {
+      point = i;
+    } else {
+      return i == 0 && body[0] > '9' ? Value() : parse_any_number(text);
+    }
+  }
+  if (point == body.size()) return Value::integer(negative ? -digits : digits);
+  const double real = static_cast<double>(digits) / powers_of_ten[body.size() - point - 1];
+  return Value::real(negative ? -real : real);
+}
+
+Value to_number_slow(Value value) {
+  if (value.is_textual() || value.type() == Type::numeral) {
+    if (const Value number = parse_number(value.bytes()); !number.is_null()) return number;
+    if (value.type() == Type::numeral) return Value::error("the number is too large");
+  }
+  if (value.type() == Type::boolean) return Value::integer(value.as_integer());
+  return passes_through(value) ? value : Value::error("the value is not a number");
+}
+
+Value to_integer(Value value) {
+  const Value number = to_number(value);
+  if (number.type() != Type::real) return number;
+  const double real = number.as_real();
+  // -2^63 itself is left out: integers just below it round to it.
+  if (std::abs(real) >= 0x1p63) return Value::error("the number does not fit a bigint");
+  if (value.type() == Type::text || (value.type() == Type::cell && real != std::trunc(real))) {
+    return Value::error("the text is not a whole number");
+  }
+  return Value::integer(static_cast<int64_t>(real));
+}
+
+Value to_real(Value value) {
+  const Value number = to_number(value);
+  return number.type() == Type::integer ? Value::real(as_double(number)) : number;
+}
+
+Value to_boolean(Value value) {
+  if (value.type() == Type::boolean || passes_through(value)) return value;
+  if (value.is_textual()) {
+    const std::string_view text = trim(value.bytes());
+    if (text == "1" || same_name(text, "true")) return Value::boolean(true);
+    if (text == "0" || same_name(text, "false")) return Value::boolean(false);
+  } else if (const Value number = to_number(value); !number.is_error()) {
+    return Value::boolean(as_double(number) != 0);
+  }
+  return Value::error("the value is neither true nor false");
+}
+
+Value to_time(Value value) {
+  if (value.is_textual()) {
+    const std::optional<Time> time = parse_time(trim(value.bytes()));
+    return time ? Value::time(*time) : Value::error("the text is not an ISO 8601 time, such as 2026-03-04T10:00:00Z");
+  }
+  if (value.type() == Type::time || passes_through(value)) return value;
+  return Value::error(value.is_nested() ? "the value is not a time"
+                                        : "a number is not a time; count from an epoch with DATEADD");
+}
+
+Value to_text(Value value, Arena& arena) {
+  if (passes_through(value)) return value;
+  if (value.is_nested()) return Value::error("an array or record is not text");
+  if (value.has_bytes()) return Value::text(value.bytes());
+  char* out = arena.allocate(max_scalar_size);
+  return Value::text({out, format_scalar(out, value)});
+}
+
+Value as_spelled(Value value) {
+  if (!value.is_textual() && value.type() != Type::numeral) return value;
+  const std::string_view text = value.bytes();
+  if (text.size() >= 10 && text[4] == '-') {
+    if (const std::optional<Time> time = parse_time(trim(text))) return Value::time(*time);
+  }
+  const Value number = parse_number(text);
+  return number.is_null() ? value : number;
+}
+
+Value checked_real(double value) {
+  return std::isfinite(value) ? Value::real(value) : Value::error("the result is not a finite number");
+}
+
+Value checked_time(Time time) {
+  return time >= 0 && time <= last_valid_time ? Value::time(time)
+                                              : Value::error("the time is outside the years 1 to 9999");
+}
+
+char* format_scalar(char* out, Value value) {
+  switch (value.type()) {
+    case Type::integer: return std::to_chars(out, out + max_scalar_size, value.as_integer()).ptr;
+    case Type::real: return format_real(out, value.as_real());
+    case Type::time: return format_time(value.as_time(), out);
+    default: return value.is_true() ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
+  }
+}
+
+Value mask_whole(Value value, Arena& arena) {
+  if (passes_through(value)) return value;
+  const size_t length = count_characters(display_text(value, arena));
+  char* out = arena.allocate(length);
+  return Value::text({out, std::fill_n(out, length, 'x')});
+}
+
+std::string_view type_name(Value value) {
+  switch (value.type()) {
+    case Type::boolean: return "bit";
+    case Type::integer: return "bigint";
+    case Type::real:
+    case Type::numeral: return "float";
+    case Type::time: return "datetime";
+    case Type::text:
+    case Type::cell: return "nvarchar(max)";
+    case Type::array: return "array";
+    case Type::record:
+    case Type::raw_row: return "record";
+    case Type::null:
+    case Type::error: break;
+  }
+  return "null";
+}
+
+}  // namespace penstock

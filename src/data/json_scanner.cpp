@@ -1,0 +1,146 @@
+#include "data/json_scanner.h"
+
+#include <utf8proc.h>
+
+#include <charconv>
+
+#include "data/packing.h"
+
+namespace penstock {
+namespace {
+
+// The code unit of `\uXXXX`; negative if that is not what `at` holds.
+int escaped_unit(const char* at) {
+  if (at[0] != '\\' || at[1] != 'u') return -1;
+  uint16_t unit = 0;
+  return std::from_chars(at + 2, at + 6, unit, 16).ptr == at + 6 ? unit : -1;
+}
+
+// `text` has been checked. Half a surrogate pair has no UTF-8 form, and becomes U+FFFD.
+std::string_view unescape(std::string_view text, Arena& arena) {
+  char* const start = arena.allocate(text.size());
+  char* out = start;
+  for (const char *at = text.data(), *end = at + text.size(); at < end;) {
+    if (*at != '\\') {
+      *out++ = *at++;
+    } else if (at[1] != 'u') {
+      *out++ = json_escaped_characters[json_escape_letters.find(at[1])];
+      at += 2;
+    } else {
+      int point = escaped_unit(at);
+      at += 6;
+      if (point >= 0xD800 && point <= 0xDFFF) {
+        const int low = point < 0xDC00 ? escaped_unit(at) : -1;
+        const bool paired = low >= 0xDC00 && low <= 0xDFFF;
+        point = paired ? 0x10000 + ((point - 0xD800) << 10) + (low - 0xDC00) : 0xFFFD;
+        if (paired) at += 6;
+      }
+      out += utf8proc_encode_char(point, reinterpret_cast<uint8_t*>(out));
+    }
+  }
+  return {start, out};
+}
+
+const char* skip_digits(const char* at) {
+  for (;; at += ByteBlock::size) {
+    if (const int count = std::countr_one(ByteBlock(at).digits()); count < 16) return at + count;
+  }
+}
+
+}  // namespace
+
+const char* JsonScanner::skip_escaped_text(const char* at) {
+  for (; *at != '"'; at = find_special(at)) {
+    if (*at != '\\') return fail(at, "a text has no closing quote, or holds a control character");
+    if (json_escape_letters.contains(at[1])) {
+      at += 2;
+    } else if (escaped_unit(at) >= 0) {
+      at += 6;
+    } else {
+      return fail(at, "a text has a backslash that starts no valid escape");
+    }
+  }
+  return at + 1;
+}
+
+const char* JsonScanner::skip_number(const char* at) {
+  const auto digits = [this](const char* from) {
+    return is_digit(*from) ? skip_digits(from) : fail(from, "a value is missing or misspelled");
+  };
+  if (*at == '-') ++at;
+  if (*at == '0' && is_digit(at[1])) return fail(at, "a number starts with a zero");
+  at = digits(at);
+  if (at != nullptr && *at == '.') at = digits(at + 1);
+  if (at != nullptr && (*at | 0x20) == 'e') at = digits(at + (at[1] == '+' || at[1] == '-' ? 2 : 1));
+  return at;
+}
+
+const char* JsonScanner::read_key(const char* at, std::string_view& name, Arena* arena) {
+  if (*at != '"') return fail(at, "a field's name in quotes is missing");
+  Value key;
+  at = arena == nullptr ? skip_value(at, 0) : read_value(at, key, *arena, 0);
+  if (at == nullptr) return nullptr;
+  name = key.bytes();
+  at = skip_json_space(at);
+  return *at == ':' ? skip_json_space(at + 1) : fail(at, "a colon is missing after a field's name");
+}
+
+const char* JsonScanner::skip_other(const char* at, size_t depth) {
+  if (*at == '{' || *at == '[') {
+    return walk(at, depth, [&, record = *at == '{'](const char* item) {
+      if (std::string_view name; record) item = read_key(item, name, nullptr);
+      return item == nullptr ? nullptr : skip_value(item, depth + 1);
+    });
+  }
+  if (std::string_view(at, 4) == "true" || std::string_view(at, 4) == "null") return at + 4;
+  if (std::string_view(at, 5) == "false") return at + 5;
+  return skip_number(at);
+}
+
+const char* JsonScanner::pack_nested(const char* at, Arena& arena, size_t depth) {
+  return walk(at, depth, [&, record = *at == '{'](const char* item) -> const char* {
+    if (std::string_view name; record) {
+      item = read_key(item, name, &arena);
+      if (item == nullptr) return nullptr;
+      pack(packed_, Value::text(name));
+    }
+    if (*item != '{' && *item != '[') {
+      Value value;
+      item = read_value(item, value, arena, depth + 1);
+      if (item != nullptr) pack(packed_, value);
+      return item;
+    }
+    // Packed in place, with the long form of the length filled in afterwards.
+    packed_.put(*item == '{' ? Type::record : Type::array);
+    packed_.put(long_length_mark);
+    packed_.put(uint32_t{0});
+    const size_t start = packed_.size();
+    item = pack_nested(item, arena, depth + 1);
+    store(packed_.data() + start - sizeof(uint32_t), static_cast<uint32_t>(packed_.size() - start));
+    return item;
+  });
+}
+
+const char* JsonScanner::read_other(const char* at, Value& value, Arena& arena, size_t depth) {
+  if (*at == '{' || *at == '[') {
+    packed_.clear();
+    const char* end = pack_nested(at, arena, depth);
+    value = Value::of_bytes(*at == '{' ? Type::record : Type::array, arena.copy(packed_.view()));
+    return end;
+  }
+  const char* end = skip_value(at, depth);
+  if (end == nullptr) return nullptr;
+  if (*at == '"') {
+    value = Value::text(unescape({at + 1, end - 1}, arena));
+  } else if (*at >= 'a') {
+    value = *at == 'n' ? Value() : Value::boolean(*at == 't');
+  } else {
+    int64_t integer = 0;
+    const auto read = std::from_chars(at, end, integer);
+    const bool plain = read.ptr == end && read.ec == std::errc() && (integer != 0 || *at != '-');
+    value = plain ? Value::integer(integer) : Value::of_bytes(Type::numeral, {at, end});
+  }
+  return end;
+}
+
+}  // namespace penstock

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/arena.h"
+#include "data/value.h"
+
+namespace penstock {
+
+// How to read the bytes of a raw row: a format, with what it needs besides, such as a CSV header. Thread-safe.
+class RowLayout {
+ public:
+  virtual ~RowLayout() = default;
+  // The names of every row's fields; null when each row brings its own.
+  virtual const std::vector<std::string>* fixed_names() const = 0;
+  // Appends the fields of a row that its decoder accepted. `names` is left alone when they are fixed.
+  virtual void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
+                      std::vector<std::string_view>& names) const = 0;
+};
+
+// The number by which raw rows refer to the layout that `description` identifies. `make` runs the first time.
+uint32_t intern_layout(const std::string& description, const std::function<std::unique_ptr<RowLayout>()>& make);
+// Lives as long as the process.
+const RowLayout& layout_by_id(uint32_t id);
+
+}  // namespace penstock
