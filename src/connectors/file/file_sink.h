@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "connectors/file/path_pattern.h"
+#include "formats/format.h"
+#include "runtime/sink.h"
+
+namespace penstock {
+
+struct FileSinkConfig {
+  // A file or `-`; or a folder, if it ends in `/` or is one. Files in a folder, and files that roll, get names that no
+  // other run has used. The Write's `routing` holds the values of the pattern's fields.
+  PathPattern path;
+  const Format* format = nullptr;  // Null: by the extension, and JSON Lines for a folder or stream.
+  FormatOptions options;
+  uint64_t max_records = 0;  // In one file; 0 for no limit.
+  uint64_t max_size = 0;     // A file is closed by the row that takes it to this many bytes; 0 for no limit.
+};
+
+// Throws an authoring Error if the format cannot be told.
+std::unique_ptr<Sink> make_file_sink(FileSinkConfig config);
+
+}  // namespace penstock

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/plan.h"
+#include "runtime/sink.h"
+#include "runtime/source.h"
+
+namespace penstock {
+
+// An optimised plan with its ends attached. Each source has at most one Scan, and each sink one Write.
+struct Job {
+  std::string name;
+  Plan plan;
+  std::vector<std::unique_ptr<Source>> sources;
+  std::vector<std::unique_ptr<Sink>> sinks;
+};
+
+// How many rejected rows a run can bear.
+struct RejectLimit {
+  std::optional<uint64_t> count;
+  double share = 0.5;  // Of the rows read, when there is no count. 1 is no limit.
+};
+
+struct RunOptions {
+  unsigned threads = 0;  // 0 for one on each core.
+  uint64_t memory = 0;   // 0 for a quarter of what there is.
+  Row batch_size = 2048;  // Also sets how much of a file is read at once. Results never depend on it.
+  RejectLimit max_rejects;
+  std::string rejects_path;  // Empty for a new file in the user's state folder.
+  std::string spill_folder;  // Empty for the temporary folder.
+  FileSystem* files = &local_file_system();
+  const Clock* clock = &system_clock();
+  // Called some ten times a second, on the thread that runs the job.
+  std::function<void(const Progress&, uint64_t rows_read)> on_progress;
+};
+
+struct StageReport {
+  std::string name;
+  uint64_t rows = 0;  // That it passed on or wrote.
+  uint64_t rejected = 0;
+  Duration time = 0;  // Summed over threads.
+};
+
+// The rows rejected by one stage for one reason.
+struct RejectGroup {
+  std::string stage;
+  std::string reason;
+  uint64_t count = 0;
+  Origin first;
+};
+
+struct RunReport {
+  std::optional<Error> failure;
+  uint64_t rows_read = 0;  // With those that could not be decoded, without the empty ones.
+  uint64_t rows_written = 0;
+  uint64_t rows_rejected = 0;
+  uint64_t empty_rows_skipped = 0;
+  uint64_t bytes_spilled = 0;
+  Duration elapsed = 0;
+  std::vector<StageReport> stages;
+  std::vector<RejectGroup> reject_groups;  // The first few.
+  std::string rejects_path;                // Empty if no file was written.
+  std::vector<std::string> files;          // Committed, even if the run then failed.
+  std::vector<Diagnostic> warnings;        // Beyond the plan's own.
+};
+
+// Runs until the inputs end. A failure is reported, not thrown, and leaves nothing half written.
+RunReport run_job(Job job, const RunOptions& options);
+
+}  // namespace penstock

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/encoding.h"
+#include "operators/operator.h"
+#include "runtime/source.h"
+
+namespace penstock {
+
+// Rows made ready for a sink, on their way from the thread that did so. It owns all that it holds.
+class Parcel {
+ public:
+  virtual ~Parcel() = default;
+  // Roughly, in bytes.
+  virtual size_t size() const = 0;
+  // Encodes the batch's rows into this parcel. One thread at a time uses a parcel.
+  virtual void add(const Batch& batch, Output& rejects) = 0;
+  // Adds rows from the sink's `make_row_encoder`.
+  virtual void add_encoded(std::span<const std::string_view> /*rows*/) {}
+};
+
+// One of a job's outputs. Making one touches nothing outside the process; destroying one removes all that it has not
+// committed. Only `make_parcel` and `make_row_encoder` are called by several threads at once.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  // Throws if it is plain that nothing can be written.
+  virtual void open(const Write& write, const Surroundings& surroundings) = 0;
+  virtual std::unique_ptr<Parcel> make_parcel() const = 0;
+  // If rows can be encoded with no regard to their place in the output, an encoder that does so; else null. A sort
+  // then moves finished bytes instead of columns.
+  virtual std::unique_ptr<RowEncoder> make_row_encoder() const { return nullptr; }
+
+  // Takes a parcel's rows, in order, and leaves it empty. Unless `may_commit`, no reader may see these or earlier ones.
+  virtual void accept(Parcel& parcel, bool may_commit) = 0;
+  // No more rows will come: makes all of them durable, still unseen. `header` names the fields, if there were no rows.
+  virtual void prepare(const HeaderPtr& header) = 0;
+  // Lets readers see all that was prepared.
+  virtual void commit() = 0;
+
+  // The paths of the files committed so far.
+  virtual std::vector<std::string> committed() const { return {}; }
+};
+
+}  // namespace penstock
