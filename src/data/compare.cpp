@@ -15,7 +15,7 @@ namespace penstock {
 namespace {
 
 // In sort order. These are also the first byte of a sort key.
-enum class Rank : uint8_t { null = 1, number, time, text, array, record };
+enum class Rank : uint8_t { null = 1, number, time, text, array, record, binary };
 
 Rank rank_of(Value value) {
   switch (value.type()) {
@@ -23,6 +23,8 @@ Rank rank_of(Value value) {
     case Type::integer:
     case Type::real: return Rank::number;
     case Type::time: return Rank::time;
+    case Type::binary: return Rank::binary;
+    case Type::decimal:
     case Type::numeral:  // Only one too large for a real is left after `resolved`.
     case Type::text:
     case Type::cell: return Rank::text;
@@ -32,7 +34,34 @@ Rank rank_of(Value value) {
   }
 }
 
-Value resolved(Value value) { return value.type() == Type::text ? value : as_spelled(value); }
+// Without the zeros that end its fraction.
+Value shortened(Value decimal) {
+  std::string_view text = decimal.bytes();
+  if (!text.contains('.')) return decimal;
+  text = text.substr(0, text.find_last_not_of('0') + 1);
+  return decimal.moved_to(text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0)));
+}
+
+// The integer, real or time that a value stands for, if any.
+Value basic(Value value) {
+  switch (value.type()) {
+    case Type::real32: return Value::real(value.as_real());
+    case Type::date: return Value::time(value.as_time());
+    case Type::decimal: return as_spelled(Value::text(shortened(value).bytes()));
+    default: return as_spelled(value);
+  }
+}
+
+Value resolved(Value value) { return value.type() == Type::text ? value : basic(value); }
+
+// For decimals that round to the same real, and so have the same sign.
+std::strong_ordering order_close_decimals(Value a, Value b) {
+  const auto magnitude = [](Value decimal) {
+    const std::string_view text = shortened(decimal).bytes();
+    return std::pair(std::min(text.find('.'), text.size()), text);
+  };
+  return a.bytes().starts_with('-') ? magnitude(b) <=> magnitude(a) : magnitude(a) <=> magnitude(b);
+}
 
 // A number as the nearest double and what an integer has beyond it. Pairs order exactly as the numbers do.
 std::pair<double, int> exact_parts(Value number) {
@@ -92,8 +121,11 @@ char* write_sort_text(char* out, std::string_view text) {
 std::partial_ordering compare(Value a, Value b) {
   if (a.type() == Type::text && b.type() == Type::text) return a.bytes() <=> b.bytes();
   if (a.is_nested() || b.is_nested()) return std::partial_ordering::unordered;
-  const Value left = as_spelled(a);
-  const Value right = as_spelled(b);
+  const Value left = basic(a);
+  const Value right = basic(b);
+  if (a.type() == Type::decimal && b.type() == Type::decimal && order_resolved(left, right) == 0) {
+    return order_close_decimals(a, b);
+  }
   if (rank_of(left) == rank_of(right) || (a.type() == Type::cell && b.type() == Type::cell)) {
     return order_resolved(left, right);
   }
@@ -122,7 +154,7 @@ uint64_t equality_hash(Value value) {
     append_group_key(key, value);
     return hash_bytes(key.view());
   }
-  Value plain = canonical(as_spelled(value));
+  Value plain = canonical(basic(value));
   if (plain.is_textual() && plain.bytes().size() <= 5) {
     if (const Value flag = to_boolean(plain); !flag.is_error()) plain = flag;
   }
@@ -161,6 +193,13 @@ void append_group_key(Buffer& key, Value value) {
     case Type::cell: return pack(key, Value::text(value.bytes()));
     case Type::numeral: return pack(key, is_long_integer(value) ? value : canonical(as_spelled(value)));
     case Type::real: return pack(key, canonical(value));
+    case Type::real32:
+    case Type::date: return pack(key, canonical(basic(value)));
+    case Type::decimal: {
+      const Value number = basic(value);
+      const bool exact = number.type() == Type::integer || shortened(value).bytes().size() <= 16;
+      return pack(key, exact ? number : shortened(value));
+    }
     case Type::array:
     case Type::record:
       key.put(value.type());

@@ -19,7 +19,8 @@ bool equal(Value a, Value b);
 // Equal values have equal hashes, in every run.
 uint64_t equality_hash(Value value);
 
-// The total order of sorting: NULL, numbers, times, text, arrays, records. A cell sorts as what it spells.
+// The total order of sorting: NULL, numbers, times, text, arrays, records, binary. A cell sorts as what it spells, and
+// a decimal that is no bigint as the nearest real.
 std::weak_ordering sort_order(Value a, Value b);
 // Appends bytes that `memcmp` orders in the same way. No key is the start of another.
 void append_sort_key(Buffer& key, Value value, bool descending = false);

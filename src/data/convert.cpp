@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/compile.h>
+#include <sodium/utils.h>
 
 #include <algorithm>
 #include <array>
@@ -32,6 +33,14 @@ Value parse_any_number(std::string_view text) {
   return (read || underflowed) && read.ptr == end && std::isfinite(real) ? Value::real(real) : Value();
 }
 
+template <class Real>
+char* format_shortest(char* out, Real value) {
+  std::array<char, 2 * max_scalar_size> shortest{};
+  char* end = std::copy(shortest.data(), fmt::format_to(shortest.data(), FMT_COMPILE("{}"), value), out);
+  const bool whole = std::none_of(out, end, [](char c) { return c == '.' || c == 'e'; });
+  return whole ? std::copy_n(".0", 2, end) : end;
+}
+
 char* format_real(char* out, double value) {
   // Most reals in data are amounts with few decimals. Up to 15 digits identify a double, so if those read back
   // exactly they are its shortest form, at a third of the cost of finding it.
@@ -52,10 +61,7 @@ char* format_real(char* out, double value) {
       return out + 2 + int{fraction % 1000 != 0} + int{fraction % 100 != 0} + int{fraction % 10 != 0};
     }
   }
-  std::array<char, 2 * max_scalar_size> shortest{};
-  char* end = std::copy(shortest.data(), fmt::format_to(shortest.data(), FMT_COMPILE("{}"), value), out);
-  const bool whole = std::none_of(out, end, [](char c) { return c == '.' || c == 'e'; });
-  return whole ? std::copy_n(".0", 2, end) : end;
+  return format_shortest(out, value);
 }
 
 bool passes_through(Value value) { return value.is_null() || value.is_error(); }
@@ -84,15 +90,17 @@ Value parse_number(std::string_view text) {
 }
 
 Value to_number_slow(Value value) {
-  if (value.is_textual() || value.type() == Type::numeral) {
+  if (value.is_textual() || value.type() == Type::numeral || value.type() == Type::decimal) {
     if (const Value number = parse_number(value.bytes()); !number.is_null()) return number;
-    if (value.type() == Type::numeral) return Value::error("the number is too large");
+    if (!value.is_textual()) return Value::error("the number is too large");
   }
+  if (value.type() == Type::real32) return Value::real(value.as_real());
   if (value.type() == Type::boolean) return Value::integer(value.as_integer());
   return passes_through(value) ? value : Value::error("the value is not a number");
 }
 
 Value to_integer(Value value) {
+  if (value.type() == Type::decimal) value = value.moved_to(value.bytes().substr(0, value.bytes().find('.')));
   const Value number = to_number(value);
   if (number.type() != Type::real) return number;
   const double real = number.as_real();
@@ -127,13 +135,18 @@ Value to_time(Value value) {
     return time ? Value::time(*time) : Value::error("the text is not an ISO 8601 time, such as 2026-03-04T10:00:00Z");
   }
   if (value.type() == Type::time || passes_through(value)) return value;
-  return Value::error(value.is_nested() ? "the value is not a time"
-                                        : "a number is not a time; count from an epoch with DATEADD");
+  if (value.type() == Type::date) return Value::time(value.as_time());
+  return Value::error(to_number(value).is_error() ? "the value is not a time"
+                                                  : "a number is not a time; count from an epoch with DATEADD");
 }
 
 Value to_text(Value value, Arena& arena) {
   if (passes_through(value)) return value;
   if (value.is_nested()) return Value::error("an array or record is not text");
+  if (value.type() == Type::binary) {
+    char* out = arena.allocate(base64_size(value.bytes().size()));
+    return Value::text({out, write_base64(out, value.bytes())});
+  }
   if (value.has_bytes()) return Value::text(value.bytes());
   char* out = arena.allocate(max_scalar_size);
   return Value::text({out, format_scalar(out, value)});
@@ -149,6 +162,31 @@ Value as_spelled(Value value) {
   return number.is_null() ? value : number;
 }
 
+Value make_decimal(__int128_t unscaled, int scale, Arena& arena) {
+  const __uint128_t size = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : static_cast<__uint128_t>(unscaled);
+  char* out = arena.allocate(static_cast<size_t>(scale) + 42);
+  char* end = fmt::format_to(out, FMT_COMPILE("{}{:0{}}"), unscaled < 0 ? "-" : "", size, scale + 1);
+  if (scale > 0) {
+    std::copy_backward(end - scale, end, end + 1);
+    *(end++ - scale) = '.';
+  }
+  return Value::of_bytes(Type::decimal, {out, end});
+}
+
+std::optional<DecimalParts> decimal_parts(Value decimal) {
+  const std::string_view text = decimal.bytes();
+  DecimalParts parts;
+  int digits = 0;
+  for (const char c : text) {
+    if (!is_digit(c) || (c == '0' && digits == 0)) continue;
+    if (++digits > 38) return std::nullopt;
+    parts.unscaled = parts.unscaled * 10 + (c - '0');
+  }
+  if (text.starts_with('-')) parts.unscaled = -parts.unscaled;
+  if (text.contains('.')) parts.scale = static_cast<int>(text.size() - text.find('.') - 1);
+  return parts;
+}
+
 Value checked_real(double value) {
   return std::isfinite(value) ? Value::real(value) : Value::error("the result is not a finite number");
 }
@@ -162,9 +200,17 @@ char* format_scalar(char* out, Value value) {
   switch (value.type()) {
     case Type::integer: return std::to_chars(out, out + max_scalar_size, value.as_integer()).ptr;
     case Type::real: return format_real(out, value.as_real());
+    case Type::real32: return format_shortest(out, static_cast<float>(value.as_real()));
     case Type::time: return format_time(value.as_time(), out);
+    case Type::date: return std::find(out, format_time(value.as_time(), out), 'T');
     default: return value.is_true() ? std::copy_n("true", 4, out) : std::copy_n("false", 5, out);
   }
+}
+
+char* write_base64(char* out, std::string_view bytes) {
+  const size_t size = base64_size(bytes.size());
+  const auto* from = reinterpret_cast<const uint8_t*>(bytes.data());
+  return sodium_bin2base64(out, size + 1, from, bytes.size(), sodium_base64_VARIANT_ORIGINAL) + size;
 }
 
 Value mask_whole(Value value, Arena& arena) {
@@ -179,8 +225,12 @@ std::string_view type_name(Value value) {
     case Type::boolean: return "bit";
     case Type::integer: return "bigint";
     case Type::real:
+    case Type::real32:
+    case Type::decimal:
     case Type::numeral: return "float";
+    case Type::date:
     case Type::time: return "datetime";
+    case Type::binary: return "binary";
     case Type::text:
     case Type::cell: return "nvarchar(max)";
     case Type::array: return "array";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include "base/arena.h"
@@ -21,12 +22,22 @@ inline Value to_number(Value value) {
 Value to_integer(Value value);
 Value to_real(Value value);
 Value to_boolean(Value value);
+// A date becomes its midnight.
 Value to_time(Value value);
-// Arrays and records are not converted.
+// Arrays and records are not converted. Binary becomes base64.
 Value to_text(Value value, Arena& arena);
 
 // The number or time that a numeral, cell or text spells; otherwise the value itself.
 Value as_spelled(Value value);
+
+// The decimal `unscaled` / 10^`scale`. `scale` is not negative.
+Value make_decimal(__int128_t unscaled, int scale, Arena& arena);
+struct DecimalParts {
+  __int128_t unscaled = 0;
+  int scale = 0;
+};
+// The reverse, for a decimal of up to 38 digits.
+std::optional<DecimalParts> decimal_parts(Value decimal);
 
 // Of an integer or a real.
 inline double as_double(Value number) {
@@ -38,8 +49,12 @@ Value checked_real(double value);
 Value checked_time(Time time);
 
 inline constexpr size_t max_scalar_size = 32;
-// Writes a boolean, integer, real or time as text, and returns the end. A whole real keeps its `.0`.
+// Writes a value that has no bytes and is not NULL as text, and returns the end. A whole real keeps its `.0`.
 char* format_scalar(char* out, Value value);
+
+constexpr size_t base64_size(size_t byte_count) { return (byte_count + 2) / 3 * 4; }
+// Writes to padded memory, and returns the end.
+char* write_base64(char* out, std::string_view bytes);
 
 // One `x` for each character of the value's text. NULL stays NULL.
 Value mask_whole(Value value, Arena& arena);

@@ -55,12 +55,16 @@ char* write_nested(char* out, Value nested) {
 
 [[gnu::noinline]] char* write_other(char* out, Value value) {
   switch (value.type()) {
+    case Type::decimal:
     case Type::numeral: return copy_padded(out, value.bytes());
     case Type::array:
     case Type::record: return write_nested(out, value);
+    case Type::binary: return store(write_base64(store(out, '"'), value.bytes()), '"');
+    case Type::date:
     case Type::time: return store(format_scalar(store(out, '"'), value), '"');
     case Type::boolean:
     case Type::integer:
+    case Type::real32:
     case Type::real: return format_scalar(out, value);
     default: return std::copy_n("null", 4, out);
   }

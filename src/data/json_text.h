@@ -11,7 +11,7 @@ namespace penstock {
 
 // At most this much is needed to write `value` as JSON.
 inline size_t json_size_bound(Value value) { return 40 + (value.has_bytes() ? 6 * value.bytes().size() : 0); }
-// Writes to padded memory, and returns the end. A time is written as text; an error as null.
+// Writes to padded memory, and returns the end. A time, date or binary is written as text; an error as null.
 char* write_json(char* out, Value value);
 inline void append_json(Buffer& out, Value value) { out.commit(write_json(out.room(json_size_bound(value)), value)); }
 

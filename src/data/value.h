@@ -16,7 +16,9 @@ enum class Type : uint8_t {
   integer = 2,
   real = 3,
   time = 4,
-  error = 5,  // An expression failed on this row. It spreads like NULL, and rejects the row that needs it.
+  error = 5,   // An expression failed on this row. It spreads like NULL, and rejects the row that needs it.
+  real32 = 6,  // A 32-bit float, held as the real that equals it.
+  date = 7,    // Held as the time of its midnight.
   // The types from here on are views of bytes.
   numeral = 16,  // A JSON number that is not a plain 64-bit integer, as it was spelled.
   text = 17,
@@ -24,6 +26,8 @@ enum class Type : uint8_t {
   array = 19,
   record = 20,
   raw_row = 21,  // A whole input record, still in its format. Only a RowAssembler looks inside.
+  decimal = 22,  // An exact number, spelled as in JSON with no exponent. The digits after its point are its scale.
+  binary = 23,   // Any bytes. Its text is base64.
 };
 
 // One value of any type. It does not own its bytes, which must be padded: they lie in a Buffer or an Arena.
@@ -38,6 +42,9 @@ class Value {
   static constexpr Value integer(int64_t value) { return {Type::integer, static_cast<uint64_t>(value)}; }
   static constexpr Value real(double value) { return {Type::real, std::bit_cast<uint64_t>(value)}; }
   static constexpr Value time(Time value) { return {Type::time, static_cast<uint64_t>(value)}; }
+  static constexpr Value real32(float value) { return {Type::real32, std::bit_cast<uint64_t>(double{value})}; }
+  // Of the day that `time` lies in.
+  static constexpr Value date(Time time) { return {Type::date, static_cast<uint64_t>(time - time % one_day)}; }
   // `reason` outlives the batch, reads as the end of a sentence, and never quotes data.
   static Value error(const char* reason) { return {Type::error, std::bit_cast<uint64_t>(reason)}; }
   static Value text(std::string_view bytes) { return of_bytes(Type::text, bytes); }

@@ -205,6 +205,7 @@ ExprPtr checked_call(FunctionPtr function, std::vector<ExprPtr> arguments, const
   ExprPtr result = call(std::move(function), std::move(arguments));
   const CallSite site = call_site(*result, limits);
   const std::unique_ptr<Kernel> kernel = result->function->make_kernel(site);
+  if (result->function->info.varies) return result;
 
   std::vector<Column> constants;
   for (const std::optional<Value>& argument : site.constants) {

@@ -39,7 +39,8 @@ std::string describe_constant(Value value) {
   if (value.is_null()) return "NULL";
   Arena arena;
   const std::string_view text = display_text(value, arena);
-  return value.is_textual() || value.type() == Type::time ? fmt::format("'{}'", text) : std::string(text);
+  return value.is_textual() || value.type() == Type::time || value.type() == Type::date ? fmt::format("'{}'", text)
+                                                                                        : std::string(text);
 }
 
 std::string describe_call(const Function& function, const std::vector<std::string>& arguments) {

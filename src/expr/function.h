@@ -38,6 +38,8 @@ struct FunctionInfo {
   std::string example_result;
   // The first argument is a bare word, such as a date part, which the function receives as constant text.
   bool keyword_first = false;
+  // The same arguments may give another result, so a call is never computed ahead of its rows.
+  bool varies = false;
 };
 
 struct Function {

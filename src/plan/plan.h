@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +35,13 @@ struct Stage {
   std::vector<NodeId> results;  // The nodes whose rows are this stage's.
 };
 
+// Counts the values that a conversion turned to NULL instead of rejecting their rows, for the run to report.
+struct FailedConversions {
+  StageId stage = 0;
+  Location where;
+  std::shared_ptr<std::atomic<uint64_t>> count;
+};
+
 // The logical plan that SQL and flow steps both lower to. A node may feed several others.
 struct Plan {
   std::vector<Node> nodes;  // Each after its inputs.
@@ -40,6 +49,7 @@ struct Plan {
   std::vector<std::string> column_names;  // By ColumnId, for people: they need not be unique.
   std::vector<std::string> masked_names;  // Fields that a raw row must not show once it has passed a mask.
   std::vector<Diagnostic> warnings;
+  std::vector<FailedConversions> failed_conversions;
   Limits limits;
 
   // New nodes belong to the stage that was started last.
