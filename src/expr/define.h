@@ -9,6 +9,7 @@
 
 #include "data/convert.h"
 #include "expr/function.h"
+#include "expr/workspace.h"
 
 // A function is written once, for one row, as a callable that returns a Value. Its parameter types say how arguments
 // are converted. A failed conversion or an error among the arguments gives that error, and a NULL gives NULL, without
@@ -21,6 +22,7 @@
 //   std::optional<T>      a trailing argument that may be left out
 //   Rest                  all the remaining arguments, as Nullable
 //   Arena&                no argument: where the result's bytes go
+//   Workspace&            no argument: for a result that may grow large
 namespace penstock {
 
 struct Instant {
@@ -37,8 +39,9 @@ namespace detail {
 // Reads one row's arguments from left to right, and remembers the NULL or error that stops the call.
 class ArgumentReader {
  public:
-  ArgumentReader(std::span<const Column> arguments, Row row, Arena& arena, std::vector<Value>& rest)
-      : arguments_(arguments), row_(row), arena_(arena), rest_(rest) {}
+  ArgumentReader(std::span<const Column> arguments, Row row, Arena& arena, Workspace& workspace,
+                 std::vector<Value>& rest)
+      : arguments_(arguments), row_(row), arena_(arena), workspace_(workspace), rest_(rest) {}
 
   bool stopped() const { return stopped_; }
   Value outcome() const { return outcome_; }
@@ -47,6 +50,8 @@ class ArgumentReader {
   [[gnu::always_inline]] T read() {
     if constexpr (std::is_same_v<T, Arena&>) {
       return arena_;
+    } else if constexpr (std::is_same_v<T, Workspace&>) {
+      return workspace_.start(arena_);
     } else if constexpr (std::is_same_v<T, Rest>) {
       rest_.clear();
       while (next_ < arguments_.size()) rest_.push_back(read<Nullable>());
@@ -94,6 +99,7 @@ class ArgumentReader {
   std::span<const Column> arguments_;
   Row row_;
   Arena& arena_;
+  Workspace& workspace_;
   std::vector<Value>& rest_;
   size_t next_ = 0;
   bool stopped_ = false;
@@ -106,16 +112,16 @@ class RowKernel final : public Kernel {
   template <class T>
   static constexpr bool is_optional = requires(T optional) { optional.has_value(); };
   static constexpr size_t rests = (size_t{std::is_same_v<Parameters, Rest>} + ... + 0);
-  static constexpr size_t fixed = (size_t{!std::is_same_v<Parameters, Arena&>} + ... + 0) - rests;
+  static constexpr size_t fixed = (size_t{!std::is_reference_v<Parameters>} + ... + 0) - rests;
   static constexpr size_t min_arguments = fixed - (size_t{is_optional<Parameters>} + ... + 0);
   static constexpr size_t max_arguments = rests > 0 ? SIZE_MAX : fixed;
 
   template <class Source>
-  explicit RowKernel(const Source& source) : callable_(source) {}
+  RowKernel(const Source& source, const Limits& limits) : callable_(source), workspace_(limits) {}
 
   void run(std::span<const Column> arguments, Rows rows, Value* out, Arena& arena) override {
     for (const Row row : rows) {
-      ArgumentReader reader(arguments, row, arena, rest_);
+      ArgumentReader reader(arguments, row, arena, workspace_, rest_);
       std::tuple<Parameters...> values{reader.read<Parameters>()...};  // Braces make this left to right.
       out[row] = reader.stopped() ? reader.outcome() : std::apply(callable_, values);
     }
@@ -123,6 +129,7 @@ class RowKernel final : public Kernel {
 
  private:
   Callable callable_;
+  Workspace workspace_;
   std::vector<Value> rest_;
 };
 
@@ -143,8 +150,8 @@ Function define(FunctionInfo info, Callable callable) {
   return {.info = std::move(info),
           .min_arguments = Made::min_arguments,
           .max_arguments = Made::max_arguments,
-          .make_kernel = [callable](const CallSite&) -> std::unique_ptr<Kernel> {
-            return std::make_unique<Made>(callable);
+          .make_kernel = [callable](const CallSite& site) -> std::unique_ptr<Kernel> {
+            return std::make_unique<Made>(callable, site.limits);
           }};
 }
 
@@ -155,7 +162,9 @@ Function define(FunctionInfo info) {
   return {.info = std::move(info),
           .min_arguments = Made::min_arguments,
           .max_arguments = Made::max_arguments,
-          .make_kernel = [](const CallSite& site) -> std::unique_ptr<Kernel> { return std::make_unique<Made>(site); }};
+          .make_kernel = [](const CallSite& site) -> std::unique_ptr<Kernel> {
+            return std::make_unique<Made>(site, site.limits);
+          }};
 }
 
 }  // namespace penstock
