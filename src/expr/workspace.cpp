@@ -13,7 +13,7 @@ namespace penstock {
 bool Workspace::has_room(size_t size) {
   if (failed()) return false;
   if (size <= std::min<size_t>(limits_.max_record_size, INT32_MAX) - bytes_.size()) return true;
-  failure_ = Value::error("the result is larger than max_record_size allows");
+  failure_ = too_large();
   return false;
 }
 

@@ -10,6 +10,8 @@
 
 namespace penstock {
 
+inline Value too_large() { return Value::error("the result is larger than max_record_size allows"); }
+
 // Where a function builds one text, array or record, piece by piece. It stops growing at max_record_size, and the
 // result is then an error; so it is if an error was added. What is appended need not be padded, but what is added must.
 class Workspace {
