@@ -1,0 +1,95 @@
+#include "operators/state/key_table.h"
+
+#include <absl/hash/hash.h>
+
+#include <utility>
+
+#include "data/compare.h"
+
+namespace penstock {
+namespace {
+
+Key hashed(std::string_view bytes) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < bytes.size(); i += key_block_size) {
+    hash = absl::HashOf(hash ^ load<uint64_t>(bytes.data() + i), load<uint64_t>(bytes.data() + i + 8));
+  }
+  return {bytes, static_cast<uint32_t>(hash)};
+}
+
+}  // namespace
+
+std::span<const Key> KeyEncoder::encode(const Batch& batch) {
+  columns_.clear();
+  for (const size_t index : indexes_) columns_.push_back(batch.columns[index]);
+  if (keys_.size() < batch.rows.size()) keys_.resize(batch.rows.size());
+  const std::span<Key> keys(keys_.data(), batch.rows.size());
+  const std::span<const Column> columns = columns_;
+
+  // All keys are written before any is read: reading bytes just written, in other widths, would stall the processor.
+  Buffer bytes = std::move(bytes_);
+  bytes.resize(0);
+  Key* key = keys.data();
+  for (const Row row : batch.rows) {
+    const size_t start = bytes.size();
+    for (const Column column : columns) {
+      const Value value = column[row];
+      if (value.is_textual()) {
+        pack(bytes, Value::text(value.bytes()));
+      } else if (value.type() == Type::integer) {
+        pack(bytes, value);
+      } else {
+        append_group_key(bytes, value);
+      }
+    }
+    std::memset(bytes.room(key_block_size), 0, key_block_size);
+    bytes.commit(bytes.data() + ((bytes.size() + key_block_size - 1) & ~(key_block_size - 1)));
+    (key++)->hash = static_cast<uint32_t>(bytes.size() - start);  // The size, until the bytes have stopped moving.
+  }
+  bytes_ = std::move(bytes);
+
+  const char* next = bytes_.data();
+  for (Key& each : keys) {
+    each = hashed({next, each.hash});
+    next += each.bytes.size();
+  }
+  return keys;
+}
+
+Key restore_key(Unpacker& state) { return hashed(state.bytes()); }
+
+void KeyTable::insert(Entry* entry) {
+  if (++size_ > slots_.size() / 2) resize(slots_.size() * 2);
+  place({entry, mix(entry->hash, entry->tag)});
+}
+
+void KeyTable::erase(const Entry* entry) {
+  size_t hole = mix(entry->hash, entry->tag) & mask_;
+  while (slots_[hole].entry != entry) hole = (hole + 1) & mask_;
+  // Later slots move up into the hole unless that would put them before their home, so no tombstones are needed.
+  for (size_t i = (hole + 1) & mask_; slots_[i].entry != nullptr; i = (i + 1) & mask_) {
+    if (((i - slots_[i].hash) & mask_) < ((i - hole) & mask_)) continue;
+    slots_[hole] = slots_[i];
+    hole = i;
+  }
+  slots_[hole] = {};
+
+  constexpr size_t kept_slots = 8192;
+  if (--size_ < slots_.size() / 256 && slots_.size() > kept_slots) resize(slots_.size() / 16);
+}
+
+void KeyTable::place(Slot slot) {
+  size_t i = slot.hash & mask_;
+  while (slots_[i].entry != nullptr) i = (i + 1) & mask_;
+  slots_[i] = slot;
+}
+
+void KeyTable::resize(size_t count) {
+  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(count));
+  mask_ = count - 1;
+  for (const Slot slot : old) {
+    if (slot.entry != nullptr) place(slot);
+  }
+}
+
+}  // namespace penstock
