@@ -33,8 +33,8 @@ class FileEncoder {
   virtual void append(const HeaderPtr& header, std::string_view rows, File& out) = 0;
   virtual void finish(File& /*out*/) {}
 
-  // All the fields that the file has so far; null if the format does not keep track.
-  virtual HeaderPtr header() const { return nullptr; }
+  // The fields that the file has so far, and then those of `header` that it lacks.
+  virtual HeaderPtr header_with(const HeaderPtr& header) { return header; }
   // After `finish`: whether rows came that did not fit, so that the file must be written again from what it holds.
   virtual bool needs_rewrite() const { return false; }
   virtual void rewrite(File& /*written*/, File& /*out*/) {}

@@ -1,0 +1,182 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "data/json_text.h"
+#include "data/packing.h"
+#include "data/row_layout.h"
+#include "formats/csv/csv.h"
+#include "formats/csv/row_splitter.h"
+#include "formats/csv/table_start.h"
+
+namespace penstock {
+namespace {
+
+using Outcome = RowSplitter::Outcome;
+
+constexpr size_t no_cell = SIZE_MAX;
+
+class CsvLayout final : public RowLayout {
+ public:
+  explicit CsvLayout(const TableStart& table) : delimiter_(table.delimiter), names_(table.names) {}
+
+  const std::vector<std::string>* fixed_names() const override { return &names_; }
+
+  void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
+              std::vector<std::string_view>& /*names*/) const override {
+    thread_local RowSplitter splitter(delimiter_);
+    splitter.set_delimiter(delimiter_);
+    splitter.split(raw);
+    const RowSplitter& cells = splitter;
+    const size_t count = names_.size();
+    values.resize(values.size() + count);
+    Value* out = &values[values.size() - count];
+    for (size_t i = 0; i < count; ++i) out[i] = cells.cell(i, arena);
+  }
+
+ private:
+  char delimiter_;
+  std::vector<std::string> names_;
+};
+
+// A file's header, matched to a request.
+struct Table {
+  TableStart start;
+  uint32_t layout = 0;
+  std::vector<size_t> cell_of_field;
+  bool keep_empty_rows = false;
+};
+
+class CsvChunkDecoder final : public ChunkDecoder {
+ public:
+  explicit CsvChunkDecoder(Table table) : table_(std::move(table)), splitter_(table_.start.delimiter) {}
+
+  void decode(std::string_view records, DecodeTarget& target) override {
+    const bool all_utf8 = is_valid_utf8(records);
+    const size_t width = table_.start.names.size();
+    for (; !records.empty(); records.remove_prefix(splitter_.consumed())) {
+      const Outcome outcome = splitter_.split(records);
+      if (outcome != Outcome::good || splitter_.cell_count() != width) [[unlikely]] {
+        refuse(outcome, target);
+      } else if (splitter_.all_cells_empty() && !table_.keep_empty_rows) [[unlikely]] {
+        target.skip_empty_row();
+      } else if (!all_utf8 && !is_valid_utf8(splitter_.row())) [[unlikely]] {
+        target.reject(splitter_.row(), not_utf8);
+      } else {
+        size_t field = 0;
+        for (const size_t cell : table_.cell_of_field) {
+          target.field(field++) = cell == no_cell ? Value::absent() : splitter_.cell(cell, target.arena());
+        }
+        target.end_row(Value::of_bytes(Type::raw_row, splitter_.row(), table_.layout));
+      }
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void refuse(Outcome outcome, DecodeTarget& target) const {
+    if (outcome != Outcome::good) {
+      target.reject(splitter_.row(), "malformed CSV: a quoted cell is not closed, or text follows its closing quote");
+    } else if (splitter_.all_cells_empty() || trim(splitter_.row()).empty()) {
+      target.skip_empty_row();
+    } else {
+      target.reject(splitter_.row(),
+                    fmt::format("malformed CSV: it has {} where the first line has {}",
+                                format_count(splitter_.cell_count(), "cell"), table_.start.names.size()));
+    }
+  }
+
+  Table table_;
+  RowSplitter splitter_;
+};
+
+class CsvFileDecoder final : public FileDecoder {
+ public:
+  CsvFileDecoder(const FormatOptions& options, const DecodeRequest& request, std::string name)
+      : options_(options), request_(request), name_(std::move(name)) {}
+
+  Frame frame(std::string_view bytes, More more) override {
+    size_t start = 0;
+    if (!table_) {
+      if (more == More::follows && bytes.size() < table_start_sample) return {};
+      TableStart found = read_table_start(bytes, options_, request_, name_);
+      if (more != More::none && found.size == bytes.size()) return {};
+      start = found.size;
+      table_ = match_request(std::move(found));
+    }
+    return {start, more == More::none ? bytes.size() : start + whole_rows_size(bytes.substr(start), more)};
+  }
+
+  std::unique_ptr<ChunkDecoder> make_chunk_decoder() const override {
+    return std::make_unique<CsvChunkDecoder>(*table_);
+  }
+
+  const std::vector<std::string>* header() const override {
+    return table_->start.names.empty() ? nullptr : &table_->start.names;
+  }
+
+  std::vector<Diagnostic> warnings() const override {
+    const size_t lines = table_->start.title_lines;
+    if (lines == 0) return {};
+    return {{fmt::format("Took {} above the header of {} for a title", format_count(lines, "line"), name_)}};
+  }
+
+ private:
+  Table match_request(TableStart start) const {
+    Buffer description("csv");
+    description.put(start.delimiter);
+    for (const std::string& name : start.names) pack_bytes(description, name);
+    Table table{.keep_empty_rows = options_.keep_empty_rows};
+    table.layout = intern_layout(std::string(description.view()), [&] { return std::make_unique<CsvLayout>(start); });
+    for (const Scan::Field& field : request_.fields)
+      table.cell_of_field.push_back(find_cell(field.request, start.names));
+    table.start = std::move(start);
+    return table;
+  }
+
+  size_t find_cell(const FieldRequest& field, const std::vector<std::string>& names) const {
+    const auto matches = [&](const std::string& name) { return same_name(name, field.name); };
+    const auto count = std::ranges::count_if(names, matches);
+    if (count == 0 && field.must_be_in_header && !names.empty()) {
+      throw Error::failure(fmt::format("The header of {} has no field '{}' to mask", name_, field.name),
+                           suggest_nearest(field.name, names) + " If files may lack it, mark it optional.")
+          .at(field.where);
+    }
+    if (count > 1 && !field.may_repeat) {
+      throw Error::failure(fmt::format("The header of {} has '{}' more than once", name_, field.name),
+                           "Names ignore case. Rename all but one of those columns.")
+          .at(field.where);
+    }
+    return count == 0 ? no_cell : static_cast<size_t>(std::ranges::find_if(names, matches) - names.begin());
+  }
+
+  size_t whole_rows_size(std::string_view bytes, More more) const {
+    // Whether a quote closes its cell depends on what follows, so only whole lines are judged.
+    bytes = bytes.substr(0, bytes.rfind('\n') + 1);
+    if (!bytes.contains('"')) return bytes.size();
+    RowSplitter splitter(table_->start.delimiter);
+    size_t size = 0;
+    while ((size += regular_rows_size(bytes.substr(size), table_->start.delimiter)) < bytes.size()) {
+      const bool open = splitter.split(bytes.substr(size)) == Outcome::open_quote;
+      if (open && (more == More::follows || size > 0)) break;
+      size += splitter.consumed();
+    }
+    return size;
+  }
+
+  FormatOptions options_;
+  const DecodeRequest& request_;
+  std::string name_;
+  std::optional<Table> table_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileDecoder> open_csv(const FormatOptions& options, const DecodeRequest& request,
+                                      const std::string& file_name) {
+  return std::make_unique<CsvFileDecoder>(options, request, file_name);
+}
+
+}  // namespace penstock

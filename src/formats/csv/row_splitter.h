@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/arena.h"
+#include "data/value.h"
+#include "formats/csv/regular_rows.h"
+
+namespace penstock {
+
+// Finds the cells of one CSV row after another. A quote within a cell, as in `15" screen`, is an ordinary character.
+// A quoted cell that does not end properly spoils its row up to the end of the line that it starts on, and no further.
+class RowSplitter {
+ public:
+  enum class Outcome : uint8_t { good, bad_quote, open_quote };
+
+  explicit RowSplitter(char delimiter) : delimiter_(delimiter), bounds_(initial_room + 1 + cell_ends_slack) {
+    bounds_[0] = UINT32_MAX;  // So that the first cell, like the others, starts one past the bound before it.
+  }
+
+  void set_delimiter(char delimiter) { delimiter_ = delimiter; }
+
+  // Splits the row that padded `text` starts with.
+  Outcome split(std::string_view text) {
+    text_ = text.data();
+    count_ = split_regular_row(text, delimiter_, &bounds_[1], bounds_.size() - 1 - cell_ends_slack);
+    const Outcome outcome = count_ > 0 ? Outcome::good : split_irregular(text);
+    uint32_t& end = bounds_[count_];
+    consumed_ = std::min<size_t>(end + 1, text.size());
+    if (end > 0 && text[end - 1] == '\r') --end;
+    return outcome;
+  }
+
+  // The row without its line end, and its length with it.
+  std::string_view row() const { return {text_, bounds_[count_]}; }
+  size_t consumed() const { return consumed_; }
+  size_t cell_count() const { return count_; }
+  bool all_cells_empty() const { return bounds_[count_] + 1 == count_; }
+
+  // As it stands in the row.
+  std::string_view raw_cell(size_t index) const {
+    return {text_ + static_cast<uint32_t>(bounds_[index] + 1), text_ + bounds_[index + 1]};
+  }
+  // NULL if empty, else a cell without its quotes.
+  Value cell(size_t index, Arena& arena) const {
+    const std::string_view raw = raw_cell(index);
+    if (raw.empty()) return {};
+    return Value::of_bytes(Type::cell, raw.front() == '"' ? unquote(raw, arena) : raw);
+  }
+
+ private:
+  static constexpr size_t initial_room = 64;
+
+  Outcome split_irregular(std::string_view text);
+  void add_cell(size_t end);
+  static std::string_view unquote(std::string_view raw, Arena& arena);
+
+  char delimiter_;
+  const char* text_ = nullptr;
+  std::vector<uint32_t> bounds_;
+  size_t count_ = 0;
+  size_t consumed_ = 0;
+};
+
+}  // namespace penstock

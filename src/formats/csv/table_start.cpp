@@ -1,0 +1,115 @@
+#include "formats/csv/table_start.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/text.h"
+#include "data/convert.h"
+#include "data/json_text.h"
+#include "formats/csv/row_splitter.h"
+
+namespace penstock {
+namespace {
+
+constexpr size_t lines_judged = 30;
+constexpr size_t max_title_lines = 8;
+
+struct Line {
+  std::vector<std::string> cells;
+  size_t filled = 0;
+  size_t start = 0;
+  size_t end = 0;
+  bool well_quoted = true;
+};
+
+// The first lines that hold anything.
+std::vector<Line> first_lines(std::string_view sample, char delimiter) {
+  std::vector<Line> lines;
+  RowSplitter splitter(delimiter);
+  Arena arena;
+  for (size_t at = 0; at < sample.size() && lines.size() < lines_judged; at += splitter.consumed()) {
+    if (at > table_start_sample / 2 && !lines.empty()) break;
+    Line line{.start = at, .well_quoted = splitter.split(sample.substr(at)) == RowSplitter::Outcome::good};
+    line.end = at + splitter.consumed();
+    for (size_t i = 0; i < splitter.cell_count(); ++i) {
+      line.cells.emplace_back(trim(line.well_quoted ? splitter.cell(i, arena).bytes() : splitter.raw_cell(i)));
+      line.filled += line.cells.back().empty() ? 0 : 1;
+    }
+    if (line.filled > 0) lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+bool is_requested(std::string_view name, const DecodeRequest& request) {
+  return std::ranges::any_of(request.fields, [&](const auto& field) { return same_name(field.request.name, name); });
+}
+
+// A title is a lone first cell that names no field in use, above a line of several names and rows as wide as that.
+size_t count_title_lines(const std::vector<Line>& lines, const DecodeRequest& request) {
+  const auto header = std::ranges::find_if(lines, [&](const Line& line) {
+    return line.filled > 1 || line.cells[0].empty() || is_requested(line.cells[0], request);
+  });
+  const auto count = static_cast<size_t>(header - lines.begin());
+  if (count > max_title_lines || count + 1 >= lines.size() || header->filled < 2) return 0;
+  const auto is_value = [](const std::string& cell) { return !as_spelled(Value::text(cell)).is_textual(); };
+  const auto as_wide = [&](const Line& line) { return line.cells.size() == header->cells.size(); };
+  const bool table_follows = 2 * std::count_if(header + 1, lines.end(), as_wide) > lines.end() - header - 1;
+  return table_follows && std::ranges::none_of(header->cells, is_value) ? count : 0;
+}
+
+struct Reading {
+  char delimiter;
+  std::vector<Line> lines;
+  size_t title_lines = 0;
+
+  // The best reading has several columns, then the most rows as wide as its header, then the most columns.
+  auto merit() const {
+    const size_t width = lines.empty() || !lines[title_lines].well_quoted ? 0 : lines[title_lines].cells.size();
+    const auto fits = [&](const Line& line) { return line.well_quoted && line.cells.size() == width; };
+    return std::tuple(width > 1, std::ranges::count_if(lines, fits), width);
+  }
+};
+
+}  // namespace
+
+TableStart read_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request,
+                            const std::string& file_name) {
+  size_t skipped = skip_byte_order_mark(sample, file_name);
+  std::string delimiters = ",;\t|";
+  // Excel's way to name the delimiter.
+  if (const std::string_view line = sample.substr(skipped, sample.find('\n', skipped) - skipped);
+      line.starts_with("sep=") && line.size() > 4 && trim(line.substr(5)).empty()) {
+    delimiters = line[4];
+    skipped += line.size();
+  }
+  if (options.delimiter) delimiters = *options.delimiter;
+
+  std::optional<Reading> best;
+  for (const char delimiter : delimiters) {
+    Reading reading{delimiter, first_lines(sample.substr(skipped), delimiter)};
+    if (options.header) reading.title_lines = count_title_lines(reading.lines, request);
+    if (!best || (std::get<0>(reading.merit()) && reading.merit() > best->merit())) best = std::move(reading);
+  }
+  if (best->lines.empty()) return {.size = sample.size()};
+
+  Line& first = best->lines[best->title_lines];
+  if (!options.header) std::ranges::fill(first.cells, "");
+  for (size_t i = 0; i < first.cells.size(); ++i) {
+    std::string& name = first.cells[i];
+    if (name.empty()) name = fmt::format("column{}", i + 1);
+    if (name.contains('\r') && !name.contains('\n')) {
+      throw Error::failure(fmt::format("The lines of {} end in a lone carriage return", file_name),
+                           "Save it with Unix or Windows line ends.");
+    }
+    if (!is_valid_utf8(name))
+      throw Error::failure(fmt::format("Cannot read the header of {}: {}", file_name, not_utf8));
+  }
+  if (options.header && !first.well_quoted) {
+    throw Error::failure(fmt::format("The header of {} has a quote that is not closed, or text after one", file_name));
+  }
+  return {best->delimiter, std::move(first.cells), skipped + (options.header ? first.end : 0), best->title_lines};
+}
+
+}  // namespace penstock
