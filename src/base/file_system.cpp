@@ -95,7 +95,10 @@ class LocalFileSystem final : public FileSystem {
  public:
   std::optional<FileStatus> status(const std::string& path) override {
     using enum FileStatus::Kind;
-    if (path == standard_stream) return FileStatus{.kind = stream};
+    // An inherited descriptor may lead to a regular file, but is not ours to replace.
+    if (path == standard_stream || path.starts_with("/dev/std") || path.starts_with("/dev/fd/")) {
+      return FileStatus{.kind = stream};
+    }
     struct stat found{};
     if (::stat(path.c_str(), &found) < 0) {
       if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;

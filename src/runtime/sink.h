@@ -30,7 +30,7 @@ class Sink {
  public:
   virtual ~Sink() = default;
   // Throws if it is plain that nothing can be written.
-  virtual void open(const Write& write, const Surroundings& surroundings) = 0;
+  virtual void open(const Write& write, Surroundings& surroundings) = 0;
   virtual std::unique_ptr<Parcel> make_parcel() const = 0;
   // If rows can be encoded with no regard to their place in the output, an encoder that does so; else null. A sort
   // then moves finished bytes instead of columns.

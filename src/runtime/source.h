@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,13 @@ struct Surroundings {
   FileSystem& files;
   Time start = 0;
   std::string spill_folder;
+  std::string run_id;  // Unique, and ordered by the time of the run.
+  // Resolved paths, so that one of the run's files cannot replace another.
+  std::set<std::string> paths_read;
+  std::set<std::string> paths_written;
+
+  // Throws if the run writes this file already.
+  void claim_output(const std::string& path);
 };
 
 // Takes what a reader reads.
@@ -59,7 +67,7 @@ class Source {
  public:
   virtual ~Source() = default;
   // Finds the input, and throws if it is not there. Comes before any output is touched.
-  virtual void open(const Scan& scan, DecodeRequest request, const Surroundings& surroundings) = 0;
+  virtual void open(const Scan& scan, DecodeRequest request, Surroundings& surroundings) = 0;
   virtual std::unique_ptr<Reader> make_reader() = 0;
   // Any thread may ask at any time.
   virtual Progress progress() const = 0;

@@ -1,0 +1,161 @@
+#include "runtime/feeds.h"
+
+#include <numeric>
+
+namespace penstock {
+namespace {
+
+// For batches whose columns are numbered from 0.
+BatchBuilder numbered_builder(size_t width, Row capacity) {
+  std::vector<ColumnId> columns(width);
+  std::ranges::iota(columns, ColumnId{0});
+  return {width, std::move(columns), capacity};
+}
+
+// Calls `use` with each batch of the rows under a cursor.
+template <class Use>
+void for_each_batch(SortedCursor& cursor, size_t width, BatchBuilder& builder, Use use) {
+  for (SortedRows rows; cursor.take(builder.capacity(), rows); builder.clear()) {
+    unpack_rows(rows.payloads(), width, builder);
+    use(builder.batch());
+  }
+}
+
+class ScanFeed final : public Feed, private ReadOutput {
+ public:
+  ScanFeed(Source& source, StageId stage) : reader_(source.make_reader()), stage_(stage) {}
+
+  bool claim() override { return reader_->claim(); }
+  void run(Worker& worker) override {
+    worker_ = &worker;
+    reader_->read(*this);
+  }
+  std::optional<uint64_t> line_of(Position position) override { return reader_->line_of(position); }
+
+ private:
+  void emit(const Batch& batch) override {
+    worker_->delivery().rows_read += batch.rows.size();
+    worker_->start().emit(batch);
+  }
+  void reject_record(Position position, std::string_view raw, std::string_view reason) override {
+    ++worker_->delivery().rows_read;
+    worker_->reject({.stage = stage_, .reason = std::string(reason), .position = position, .raw = std::string(raw)});
+  }
+  void skip_empty_row() override { ++worker_->delivery().empty_rows; }
+
+  std::unique_ptr<Reader> reader_;
+  StageId stage_;
+  Worker* worker_ = nullptr;
+};
+
+class ResultFeed final : public Feed {
+ public:
+  ResultFeed(Execution& execution, NodeId node, SortedCursor& cursor)
+      : node_(node),
+        state_(execution.nodes[node]),
+        cursor_(cursor),
+        builder_(execution.plan.column_names.size(), state_.gathering->exchange().results,
+                 execution.options.batch_size) {}
+
+  bool claim() override { return cursor_.take(builder_.capacity(), rows_); }
+
+  void run(Worker& worker) override {
+    const std::span<const std::string_view> payloads = rows_.payloads();
+    if (state_.encodes_for) return write_encoded(payloads, worker);
+    builder_.clear();
+    unpack_rows(payloads, state_.gathering->exchange().results.size(), builder_);
+    worker.start().emit(builder_.batch());
+  }
+
+ private:
+  void write_encoded(std::span<const std::string_view> rows, Worker& worker) const {
+    worker.parcel_for(*state_.encodes_for).add_encoded(rows);
+    std::deque<NodeRun>& nodes = worker.execution().nodes;
+    for (NodeId passed = node_; passed != *state_.encodes_for; passed = nodes[passed].consumers.front().node) {
+      nodes[passed].rows += rows.size();
+    }
+    nodes[*state_.encodes_for].rows += rows.size();
+  }
+
+  NodeId node_;
+  NodeRun& state_;
+  SortedCursor& cursor_;
+  SortedRows rows_;
+  BatchBuilder builder_;
+};
+
+class OperatorFeed final : public Feed, private Output {
+ public:
+  OperatorFeed(Execution& execution, NodeId node, unsigned& next_group)
+      : node_(node),
+        gathering_(*execution.nodes[node].gathering),
+        next_group_(next_group),
+        builder_(numbered_builder(gathering_.exchange().width, execution.options.batch_size)) {}
+
+  bool claim() override {
+    group_ = static_cast<uint8_t>(next_group_);
+    return next_group_++ < (gathering_.keyed() ? key_groups : 1);
+  }
+
+  void run(Worker& worker) override {
+    worker_ = &worker;
+    const Exchange& exchange = gathering_.exchange();
+    SortedCursor cursor = gathering_.gathered().cursor(gathering_.keyed() ? std::optional(group_) : std::nullopt);
+    if (gathering_.keyed() && cursor.done()) return;
+    const std::unique_ptr<Operator> instance = exchange.make_operator();
+    for_each_batch(cursor, exchange.width, builder_, [&](const Batch& batch) {
+      instance->push(batch, *this);
+      if (exchange.order == Exchange::Order::time) instance->advance(batch.times[batch.rows.back()], *this);
+      worker.bound_memory();
+    });
+    instance->advance(end_of_time, *this);
+  }
+
+ private:
+  // Results carry their own order, so they need no delivery.
+  void emit(const Batch& batch) override {
+    gathering_.pack_results(batch, group_, key_, block_);
+    gathering_.results().add(block_);
+    worker_->bound_memory();
+  }
+  void reject(const Batch& /*batch*/, Row /*row*/, std::string_view /*reason*/) override {
+    throw std::logic_error("an operator must name the fields of a row that it rejects");
+  }
+  void reject(Position position, std::span<const Field> fields, std::string_view reason) override {
+    worker_->reject(node_, position, fields, reason);
+  }
+
+  NodeId node_;
+  Gathering& gathering_;
+  unsigned& next_group_;
+  uint8_t group_ = 0;
+  Worker* worker_ = nullptr;
+  BatchBuilder builder_;
+  Buffer key_;
+  SortBlock block_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> make_scan_feed(Execution& execution, NodeId scan) {
+  const Node& node = execution.plan.nodes[scan];
+  return std::make_unique<ScanFeed>(*execution.job.sources[node.as<Scan>()->input], node.stage);
+}
+
+std::unique_ptr<Feed> make_result_feed(Execution& execution, NodeId exchange, SortedCursor& rows) {
+  return std::make_unique<ResultFeed>(execution, exchange, rows);
+}
+
+std::unique_ptr<Feed> make_operator_feed(Execution& execution, NodeId exchange, unsigned& next_group) {
+  return std::make_unique<OperatorFeed>(execution, exchange, next_group);
+}
+
+void load_table(Execution& execution, NodeId join) {
+  const NodeRun& state = execution.nodes[join];
+  const size_t width = state.gathering->exchange().width;
+  BatchBuilder builder = numbered_builder(width, execution.options.batch_size);
+  SortedCursor cursor = state.gathering->gathered().cursor();
+  for_each_batch(cursor, width, builder, [&](const Batch& batch) { state.table->load(batch); });
+}
+
+}  // namespace penstock

@@ -1,0 +1,191 @@
+#include "runtime/node_output.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "operators/formulas.h"
+
+namespace penstock {
+
+// Hands rows to an exchange through a combiner. What that emits carries its own order, so it needs no delivery.
+class CombiningStep final : public Transform, private Output {
+ public:
+  CombiningStep(Gathering& gathering, size_t intake, const Limits& limits)
+      : gathering_(gathering),
+        intake_(intake),
+        reader_(gathering.exchange().intakes[intake], limits),
+        combiner_(gathering.exchange().make_combiner()) {}
+
+  void push(const Batch& batch, Output& output) override { combiner_->push(reader_.read(batch, output), *this); }
+  void flush() { combiner_->flush(*this); }
+
+ private:
+  void emit(const Batch& batch) override {
+    gathering_.pack(batch, intake_, key_, block_);
+    gathering_.add(block_);
+  }
+  void reject(const Batch& /*batch*/, Row /*row*/, std::string_view reason) override { reject(0, {}, reason); }
+  void reject(Position /*position*/, std::span<const Field> /*fields*/, std::string_view /*reason*/) override {
+    throw std::logic_error("a combiner rejected a row");
+  }
+
+  Gathering& gathering_;
+  size_t intake_;
+  IntakeReader reader_;
+  std::unique_ptr<Combiner> combiner_;
+  Buffer key_;
+  SortBlock block_;
+};
+
+namespace {
+
+class GatheringStep final : public Transform {
+ public:
+  GatheringStep(Worker& worker, NodeId node, size_t intake)
+      : worker_(worker),
+        node_(node),
+        intake_(intake),
+        gathering_(*worker.execution().nodes[node].gathering),
+        reader_(gathering_.exchange().intakes[intake], worker.execution().plan.limits) {
+    if (const std::optional<NodeId> write = worker.execution().nodes[node].encodes_for) {
+      encoder_ = worker.execution().sink(*write).make_row_encoder();
+    }
+  }
+
+  void push(const Batch& batch, Output& output) override {
+    const Batch values = reader_.read(batch, output);
+    SortBlock& block = worker_.block_for(node_);
+    if (encoder_) {
+      for (const Row row : values.rows) {
+        gathering_.begin_row(values, row, intake_, key_, block);
+        encoder_->encode(batch, row, block.payload());
+        block.end_row();
+      }
+    } else {
+      gathering_.pack(values, intake_, key_, block);
+    }
+    worker_.bound_memory();
+  }
+
+ private:
+  Worker& worker_;
+  NodeId node_;
+  size_t intake_;
+  Gathering& gathering_;
+  IntakeReader reader_;
+  std::unique_ptr<RowEncoder> encoder_;
+  Buffer key_;
+};
+
+class SealStep final : public Transform {
+ public:
+  SealStep(const Seal& seal, NodeRun& state, const Limits& limits) : state_(state) {
+    for (const Seal::Field& field : seal.required) values_.push_back(make_evaluator(field.value, limits));
+  }
+
+  void push(const Batch& input, Output& output) override {
+    for (size_t i = 0; i < values_.size(); ++i) {
+      if (state_.fields_seen[i]) continue;
+      const Column values = values_[i]->evaluate(input);
+      if (std::ranges::any_of(input.rows, [&](Row row) { return !values[row].is_absent(); }))
+        state_.fields_seen[i] = true;
+    }
+    if (!state_.sealed_rows) state_.sealed_rows = true;
+    Batch batch = input;
+    batch.originals = nullptr;
+    output.emit(batch);
+  }
+
+ private:
+  NodeRun& state_;
+  std::vector<std::unique_ptr<Evaluator>> values_;
+};
+
+class WriteStep final : public Transform {
+ public:
+  WriteStep(Worker& worker, NodeId node) : worker_(worker), node_(node) {}
+
+  void push(const Batch& batch, Output& output) override {
+    const size_t rejects_before = worker_.delivery().rejects.size();
+    worker_.parcel_for(node_).add(batch, output);
+    worker_.execution().nodes[node_].rows += batch.rows.size() - (worker_.delivery().rejects.size() - rejects_before);
+    worker_.bound_memory();
+  }
+
+ private:
+  Worker& worker_;
+  NodeId node_;
+};
+
+std::unique_ptr<Transform> make_step(Worker& worker, NodeId id) {
+  Execution& execution = worker.execution();
+  const OperatorContext context = execution.context(id);
+  NodeRun& state = execution.nodes[id];
+  if (state.table) return state.table->make_transform();
+  if (const auto* seal = context.node.as<Seal>())
+    return std::make_unique<SealStep>(*seal, state, execution.plan.limits);
+  const auto make = [&](const auto& operation) -> std::unique_ptr<Transform> {
+    if constexpr (requires { make_transform(operation, context); }) return make_transform(operation, context);
+    return std::make_unique<WriteStep>(worker, id);
+  };
+  return std::visit(make, context.node.operation);
+}
+
+}  // namespace
+
+NodeOutput::NodeOutput(Worker& worker, NodeId node, std::optional<NodeId> from)
+    : worker_(worker), node_(node), from_(from) {}
+
+NodeOutput::~NodeOutput() { worker_.execution().nodes[node_].rows += rows_; }
+
+// Waits for the first batch, so that a branch which gets no rows costs nothing.
+void NodeOutput::connect() {
+  Execution& execution = worker_.execution();
+  for (const auto& [node, intake] : execution.nodes[node_].consumers) {
+    Branch& branch = branches_.emplace_back(execution.plan.nodes[node].stage);
+    branch.output = std::make_unique<NodeOutput>(worker_, node, node_);
+    if (!intake) {
+      branch.step = make_step(worker_, node);
+    } else if (Gathering& gathering = *execution.nodes[node].gathering; gathering.exchange().make_combiner) {
+      auto step = std::make_unique<CombiningStep>(gathering, *intake, execution.plan.limits);
+      combining_.push_back(step.get());
+      branch.step = std::move(step);
+    } else {
+      branch.step = std::make_unique<GatheringStep>(worker_, node, *intake);
+    }
+  }
+}
+
+void NodeOutput::emit(const Batch& batch) {
+  if (batch.rows.empty()) return;
+  if (rows_ == 0) connect();
+  rows_ += batch.rows.size();
+  const StageId own = worker_.execution().plan.nodes[node_].stage;
+  for (Branch& branch : branches_) {
+    worker_.charge(branch.stage);
+    branch.step->push(batch, *branch.output);
+  }
+  worker_.charge(own);
+}
+
+void NodeOutput::reject(const Batch& batch, Row row, std::string_view reason) {
+  const Plan& plan = worker_.execution().plan;
+  std::vector<Field> fields;
+  if (batch.originals != nullptr) {
+    fields.push_back({"", batch.originals[row]});
+  } else {
+    for (const ColumnId id : plan.nodes[*from_].live) fields.push_back({plan.column_names[id], batch.columns[id][row]});
+  }
+  reject(batch.positions[row], fields, reason);
+}
+
+void NodeOutput::reject(Position position, std::span<const Field> fields, std::string_view reason) {
+  worker_.reject(node_, position, fields, reason);
+}
+
+void NodeOutput::finish() {
+  for (CombiningStep* step : combining_) step->flush();
+  for (Branch& branch : branches_) branch.output->finish();
+}
+
+}  // namespace penstock

@@ -1,0 +1,116 @@
+#include "runtime/rejects.h"
+
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/machine.h"
+#include "data/json_text.h"
+#include "expr/evaluator.h"
+
+namespace penstock {
+namespace {
+
+constexpr size_t max_groups = 10;
+
+Value record_without(Value raw, std::span<const std::string> names, Arena& arena) {
+  RowPart star;
+  for (const std::string& name : names) star.edits.push_back({.name = name});
+  Column only = Column::constant(&raw);
+  const Row row = 0;
+  const Batch batch{.size = 1, .rows = {&row, 1}, .columns = {&only, 1}, .arena = &arena};
+  return make_evaluator(whole_row({star}), {})->evaluate(batch)[row];
+}
+
+void append_member(Buffer& line, std::string_view name, Value value) {
+  line.put(line.empty() ? '{' : ',');
+  line.append(fmt::format("\"{}\":", name));
+  append_json(line, value);
+}
+
+// Bytes that are not UTF-8 have no form as JSON text.
+void append_bytes(Buffer& line, std::string_view name, std::string_view bytes) {
+  if (is_valid_utf8(bytes)) return append_member(line, name, Value::text(Buffer(bytes).view()));
+  append_member(line, fmt::format("{}_base64", name), Value::text(Buffer(absl::Base64Escape(bytes)).view()));
+}
+
+}  // namespace
+
+void Reject::keep(std::span<const Field> fields, bool past_mask, std::span<const std::string> masked_names) {
+  Arena arena;
+  NestedBuilder record;
+  bool any = false;
+  for (const auto& [name, value] : fields) {
+    const bool is_raw = value.type() == Type::raw_row;
+    if (is_raw && !past_mask && !raw) {
+      raw = value.bytes();
+      continue;
+    }
+    record.add(name, is_raw ? record_without(value, past_mask ? masked_names : masked_names.first(0), arena) : value);
+    any = true;
+  }
+  if (any || !raw) row = display_text(record.finish_record(arena), arena);
+}
+
+RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings)
+    : job_(job), surroundings_(surroundings), count_by_stage_(job.plan.stages.size()) {
+  if (options.rejects_path.empty()) return;
+  if (surroundings.paths_read.contains(surroundings.files.resolve(options.rejects_path))) {
+    throw Error::authoring(fmt::format("The rejected rows would replace the input {}", options.rejects_path));
+  }
+  surroundings.claim_output(options.rejects_path);
+  create(options.rejects_path);
+}
+
+void RejectStore::create(const std::string& path) {
+  file_ = std::make_unique<PendingFile>(surroundings_.files, path, FileSystem::private_permissions,
+                                        surroundings_.spill_folder);
+}
+
+void RejectStore::add(const Reject& reject) {
+  if (!file_) {
+    create(fmt::format("{}/rejects/{}.jsonl", user_state_folder(), surroundings_.run_id));
+  }
+  Origin origin = job_.sources[reject.position >> position_offset_bits]->locate(reject.position);
+  if (reject.line) origin.line = reject.line;
+  const std::string& stage = job_.plan.stages[reject.stage].name;
+
+  line_.clear();
+  append_bytes(line_, "stage", stage);
+  append_bytes(line_, "reason", reject.reason);
+  append_bytes(line_, "source", origin.source);
+  if (origin.line) append_member(line_, "line", Value::integer(static_cast<int64_t>(*origin.line)));
+  append_member(line_, "offset", Value::integer(static_cast<int64_t>(origin.offset)));
+  if (reject.raw) append_bytes(line_, "raw", *reject.raw);
+  if (!reject.row.empty()) line_.append(",\"row\":" + reject.row);
+  line_.append("}\n");
+  file_->write(line_.view());
+
+  ++count_;
+  ++count_by_stage_[reject.stage];
+  const auto group = std::ranges::find_if(
+      groups_, [&](const RejectGroup& known) { return known.stage == stage && known.reason == reject.reason; });
+  if (group != groups_.end()) {
+    ++group->count;
+  } else if (groups_.size() < max_groups) {
+    groups_.push_back({stage, reject.reason, 1, std::move(origin)});
+  }
+}
+
+void RejectStore::commit() {
+  if (!file_ || committed_) return;
+  file_->sync();
+  file_->commit();
+  committed_ = true;
+}
+
+void RejectStore::report(RunReport& report) const {
+  report.rows_rejected = count_;
+  report.reject_groups = groups_;
+  if (committed_) report.rejects_path = file_->path();
+  for (size_t stage = 0; stage < count_by_stage_.size(); ++stage)
+    report.stages[stage].rejected = count_by_stage_[stage];
+}
+
+}  // namespace penstock

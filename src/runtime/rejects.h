@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/nested.h"
+#include "plan/plan.h"
+#include "runtime/job.h"
+#include "runtime/pending_file.h"
+
+namespace penstock {
+
+struct Reject {
+  StageId stage = 0;
+  std::string reason;
+  Position position = 0;
+  std::optional<uint64_t> line;
+  std::optional<std::string> raw;  // The input record, if the row still was one.
+  std::string row;                 // Its fields as a JSON object, if it had any beyond that.
+
+  // Fills `raw` and `row` from the columns of a row. Past a mask, raw rows are shown only without `masked_names`.
+  void keep(std::span<const Field> fields, bool past_mask, std::span<const std::string> masked_names);
+};
+
+// Keeps a run's rejected rows, as JSON Lines that only their owner can read. For one thread at a time.
+class RejectStore {
+ public:
+  // With a path in `options`, creates its file at once; otherwise at the first row.
+  RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings);
+
+  void add(const Reject& reject);
+  uint64_t count() const { return count_; }
+  void commit();
+  void report(RunReport& report) const;
+
+ private:
+  void create(const std::string& path);
+
+  const Job& job_;
+  const Surroundings& surroundings_;
+  std::unique_ptr<PendingFile> file_;
+  bool committed_ = false;
+  uint64_t count_ = 0;
+  std::vector<uint64_t> count_by_stage_;
+  std::vector<RejectGroup> groups_;
+  Buffer line_;
+};
+
+}  // namespace penstock

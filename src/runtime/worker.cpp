@@ -1,0 +1,129 @@
+#include "runtime/worker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/interrupt.h"
+#include "runtime/node_output.h"
+
+namespace penstock {
+namespace {
+
+constexpr size_t max_task_bytes = size_t{4} << 20;
+
+// Unwinds a task that will never be delivered.
+struct Abandoned : std::exception {};
+
+template <class Item, class Make>
+Item& find_or_add(std::vector<std::pair<NodeId, Item>>& items, NodeId node, Make make) {
+  const auto found = std::ranges::find(items, node, &std::pair<NodeId, Item>::first);
+  return found != items.end() ? found->second : items.emplace_back(node, make()).second;
+}
+
+}  // namespace
+
+Worker::Worker(Execution& execution, Sequencer& sequencer, Feed& feed, NodeId start,
+               const std::vector<Gathering*>& ends)
+    : execution_(execution),
+      sequencer_(sequencer),
+      feed_(feed),
+      start_node_(start),
+      ends_(ends),
+      deliver_([this](Delivery& delivery) { deliver(delivery); }),
+      stage_times_(execution.plan.stages.size() + 1),
+      charged_(static_cast<StageId>(execution.plan.stages.size())),
+      charged_since_(monotonic_ticks()) {}
+
+Worker::~Worker() {
+  for (size_t stage = 0; stage + 1 < stage_times_.size(); ++stage) execution_.stage_times[stage] += stage_times_[stage];
+}
+
+void Worker::run() {
+  const StageId waiting = charged_;
+  const std::function<bool()> take_work = [this] { return feed_.claim(); };
+  try {
+    while ((task_ = sequencer_.claim(take_work))) {
+      charge(execution_.plan.nodes[start_node_].stage);
+      reject_bytes_ = 0;
+      feed_.run(*this);
+      charge(waiting);
+      throw_if_interrupted();
+      sequencer_.finish(std::move(*task_), deliver_);
+    }
+  } catch (const Abandoned&) {
+    return;
+  }
+  if (start_) start_->finish();
+}
+
+Output& Worker::start() {
+  if (!start_) start_ = std::make_unique<NodeOutput>(*this, start_node_);
+  return *start_;
+}
+
+Parcel& Worker::parcel_for(NodeId write) {
+  return *find_or_add(delivery().parcels, write, [&] { return execution_.sink(write).make_parcel(); });
+}
+
+SortBlock& Worker::block_for(NodeId exchange) {
+  return find_or_add(delivery().blocks, exchange, [] { return SortBlock(); });
+}
+
+void Worker::reject(Reject reject) {
+  reject.line = feed_.line_of(reject.position);
+  reject_bytes_ += sizeof reject + reject.reason.size() + reject.row.size() + (reject.raw ? reject.raw->size() : 0);
+  delivery().rejects.push_back(std::move(reject));
+}
+
+void Worker::reject(NodeId node, Position position, std::span<const Field> fields, std::string_view reason) {
+  Reject rejected{.stage = execution_.plan.nodes[node].stage, .reason = std::string(reason), .position = position};
+  rejected.keep(fields, execution_.nodes[node].past_mask, execution_.plan.masked_names);
+  reject(std::move(rejected));
+}
+
+void Worker::bound_memory() {
+  throw_if_interrupted();
+  size_t bytes = reject_bytes_;
+  for (const auto& [node, parcel] : delivery().parcels) bytes += parcel->size();
+  for (const auto& [node, block] : delivery().blocks) bytes += block.bytes();
+  if (bytes < max_task_bytes) return;
+  reject_bytes_ = 0;
+  if (!sequencer_.deliver_early(*task_, deliver_)) throw Abandoned();
+}
+
+StageId Worker::charge(StageId stage) {
+  if (stage != charged_) {
+    const Duration now = monotonic_ticks();
+    stage_times_[charged_] += now - std::exchange(charged_since_, now);
+  }
+  return std::exchange(charged_, stage);
+}
+
+void Worker::deliver(Delivery& delivery) {
+  const StageId before = charged_;
+  execution_.rows_read += std::exchange(delivery.rows_read, 0);
+  execution_.empty_rows += std::exchange(delivery.empty_rows, 0);
+  deliver_rejects(delivery);
+  for (auto& [node, parcel] : delivery.parcels) {
+    charge(execution_.plan.nodes[node].stage);
+    execution_.sink(node).accept(*parcel, execution_.may_commit());
+  }
+  for (auto& [node, block] : delivery.blocks) {
+    charge(execution_.plan.nodes[node].stage);
+    execution_.nodes[node].gathering->add(block);
+  }
+  charge(before);
+  if (!ends_.empty() && std::ranges::all_of(ends_, &Gathering::satisfied)) sequencer_.stop();
+}
+
+void Worker::deliver_rejects(Delivery& delivery) {
+  if (delivery.rejects.empty()) return;
+  // Each node rejects from a whole batch in turn; the order of the input does not depend on the batch size.
+  std::ranges::stable_sort(delivery.rejects, {}, &Reject::position);
+  for (const Reject& reject : delivery.rejects) execution_.rejects->add(reject);
+  delivery.rejects.clear();
+  // A share is known only at the end.
+  if (execution_.options.max_rejects.count && execution_.too_many_rejects()) throw reject_limit_error(execution_);
+}
+
+}  // namespace penstock
