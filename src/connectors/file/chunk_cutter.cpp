@@ -1,0 +1,68 @@
+#include "connectors/file/chunk_cutter.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/units.h"
+
+namespace penstock {
+
+ChunkCutter::ChunkCutter(std::unique_ptr<FileDecoder> decoder, std::string file_name, size_t max_record_size)
+    : decoder_(std::move(decoder)), file_name_(std::move(file_name)), max_record_size_(max_record_size) {}
+
+void ChunkCutter::cut(Chunk& chunk, uint32_t turn, bool last) {
+  chunk.records = chunk.skipped = {};
+  for (uint32_t now = 0; (now = turn_) != turn; turn_.wait(now)) {
+    if (now == failed) return;
+  }
+  cut_now(chunk, last);
+  finished_ = last;
+  turn_.compare_exchange_strong(turn, turn + 1);
+  turn_.notify_all();
+}
+
+void ChunkCutter::give_up() {
+  turn_ = failed;
+  turn_.notify_all();
+}
+
+void ChunkCutter::cut_now(Chunk& chunk, bool last) {
+  using More = FileDecoder::More;
+  const size_t size = unfinished_.size() + chunk.size();
+  // A little beyond the limit, since it does not count what lies between records.
+  const More unless_last = size > max_record_size_ + Chunk::headroom * 8 ? More::too_long : More::follows;
+  const More more = last ? More::none : unless_last;
+  // Trying a long record again only once it has doubled keeps the work linear.
+  const bool worth_trying = more != More::follows || size >= 2 * size_when_last_tried_;
+  char* start = chunk.bytes_.data() + Chunk::headroom;
+  if (unfinished_.size() <= Chunk::headroom && worth_trying) {
+    start -= unfinished_.size();
+    unfinished_.view().copy(start, unfinished_.size());
+  } else {
+    unfinished_.append({start, chunk.size()});
+    if (!worth_trying) return;
+    chunk.joined_.swap(unfinished_);
+    start = chunk.joined_.data();
+  }
+  start[size] = '\0';
+
+  const Frame frame = decoder_->frame({start, size}, more);
+  if (frame.end == 0 && more == More::too_long) refuse_long_record(unfinished_offset_);
+  size_when_last_tried_ = frame.end == 0 ? size : 0;
+  unfinished_.clear();
+  unfinished_.append({start + frame.end, start + size});
+  start[frame.end] = '\0';
+  chunk.records = {start + frame.start, start + frame.end};
+  chunk.skipped = {start, frame.start};
+  chunk.offset = unfinished_offset_ + frame.start;
+  unfinished_offset_ += frame.end;
+}
+
+void ChunkCutter::refuse_long_record(uint64_t offset) const {
+  throw Error::failure(fmt::format("The record at byte {} of {} is over the limit of {}", format_count(offset),
+                                   file_name_, format_size(max_record_size_)),
+                       "If it is meant to be that long, raise the limit with --set max_record_size=SIZE.");
+}
+
+}  // namespace penstock

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "base/buffer.h"
+#include "formats/decoding.h"
+
+namespace penstock {
+
+// Bytes of a file, with room before them for the unfinished record that the chunk before ended in.
+class Chunk {
+ public:
+  // Returns where `count` bytes are to be read, after those that it has.
+  char* room(size_t count) { return bytes_.room(count); }
+  void commit(const char* end) { bytes_.commit(end); }
+  void clear() { bytes_.resize(headroom); }
+  size_t size() const { return bytes_.size() - headroom; }
+
+  // Set by cutting: the whole records, followed by a NUL, and their offset in the file.
+  std::string_view records;
+  std::string_view skipped;  // What the decoder passed over before them.
+  uint64_t offset = 0;
+
+ private:
+  friend class ChunkCutter;
+  static constexpr size_t headroom = size_t{16} << 10;
+
+  Buffer bytes_;
+  Buffer joined_;  // Holds the records instead when the unfinished one was long.
+};
+
+// Cuts one file's consecutive chunks at the ends of records. Threads read their chunks at once, and take turns only
+// for the cut, which for most files looks at a few bytes.
+class ChunkCutter {
+ public:
+  ChunkCutter(std::unique_ptr<FileDecoder> decoder, std::string file_name, size_t max_record_size);
+
+  // Waits until the chunks before number `turn` are cut. After a failure, later chunks come out empty.
+  void cut(Chunk& chunk, uint32_t turn, bool last);
+  // For a chunk that could not be read.
+  void give_up();
+
+  // Whether the last chunk has been cut.
+  bool finished() const { return finished_; }
+  const FileDecoder& decoder() const { return *decoder_; }
+  [[noreturn]] void refuse_long_record(uint64_t offset) const;
+
+ private:
+  static constexpr uint32_t failed = UINT32_MAX;
+
+  void cut_now(Chunk& chunk, bool last);
+
+  std::unique_ptr<FileDecoder> decoder_;
+  std::string file_name_;
+  size_t max_record_size_;
+  std::atomic<uint32_t> turn_ = 0;
+  Buffer unfinished_;
+  uint64_t unfinished_offset_ = 0;
+  size_t size_when_last_tried_ = 0;
+  std::atomic<bool> finished_ = false;
+};
+
+}  // namespace penstock
