@@ -32,9 +32,9 @@ class RecordWalker {
   bool array_closed() const { return array_closed_; }
 
   // Passes what lies between records: spaces, commas, and the brackets of arrays of records.
-  const char* skip_between(const char* at) {
+  const char* skip_between(const char* at, const char* end) {
     for (; *(at = skip_json_space(at)) != '{'; ++at) {
-      const bool opens = *at == '[' && holds_records(at);
+      const bool opens = *at == '[' && holds_records(at, end);
       if (*at != ',' && *at != ']' && !opens) break;
       if (*at != ',') array_closed_ = *at == ']';
     }
@@ -56,8 +56,10 @@ class RecordWalker {
   }
 
  private:
-  static bool holds_records(const char* bracket) {
-    return std::string_view("{]").contains(*skip_json_space(bracket + 1));
+  // A chunk that ends here was cut before a record.
+  static bool holds_records(const char* bracket, const char* end) {
+    const char* next = skip_json_space(bracket + 1);
+    return *next == '{' || *next == ']' || next == end;
   }
 
   bool ends_well(const char* at, const char* end) const {
@@ -122,7 +124,7 @@ class JsonChunkDecoder final : public ChunkDecoder {
   void decode(std::string_view records, DecodeTarget& target) override {
     const bool all_utf8 = is_valid_utf8(records);
     const char* end = records.data() + records.size();
-    for (const char* at = records.data(); (at = walker_.skip_between(at)) < end;) {
+    for (const char* at = records.data(); (at = walker_.skip_between(at, end)) < end;) {
       const RecordWalker::Record record = walker_.read(at, records, &target);
       if (record.problem != nullptr) [[unlikely]] {
         target.reject(record.text, fmt::format("malformed JSON: {}", record.problem));
@@ -186,7 +188,7 @@ class JsonFileDecoder final : public FileDecoder {
   size_t walk(std::string_view bytes, More more) {
     const char* end = bytes.data() + bytes.size();
     size_t boundary = 0;
-    for (const char* at = bytes.data(); (at = walker_->skip_between(at)) < end;) {
+    for (const char* at = bytes.data(); (at = walker_->skip_between(at, end)) < end;) {
       boundary = bytes.substr(0, static_cast<size_t>(at - bytes.data())).find_last_not_of(" \t") + 1;
       const RecordWalker::Record record = walker_->read(at, bytes, nullptr);
       if (record.cut_short && more != More::none) break;
