@@ -1,1 +1,137 @@
-int main() { return 0; }
+#include <fmt/format.h>
+
+#include <array>
+#include <new>
+#include <utility>
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/arguments.h"
+#include "cli/report.h"
+#include "cli/requests.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
+#include "expr/function_reference.h"
+#include "flow/compile.h"
+#include "flow/reference.h"
+#include "formats/format.h"
+#include "runtime/pending_file.h"
+
+namespace penstock::cli {
+namespace {
+
+enum class Exit : int { done = 0, failed = 1, wrong_call = 2, rows_rejected = 3 };
+
+Exit exit_for(const Error& error) { return error.kind() == Error::Kind::authoring ? Exit::wrong_call : Exit::failed; }
+
+void tell_warnings(const std::vector<Diagnostic>& warnings) {
+  for (const Diagnostic& warning : warnings) tell(warning, "warning");
+}
+
+Exit run(const Arguments& arguments) {
+  RunOptions options = requested_run(arguments);
+  ProgressBar bar;
+  std::function<std::unique_ptr<Sink>()> make_table;
+  std::string table;
+  if (is_terminal(Stream::output)) {
+    make_table = [&] {
+      return make_table_sink(terminal_width(Stream::output), [&](std::string_view text) { table = text; });
+    };
+  }
+  flow::CompiledFlow compiled(requested_flow(arguments), make_table);
+  tell_warnings(compiled.warnings());
+  // A bar would be drawn over rows that are printed as they come.
+  const bool prints_rows = make_table && compiled.streams_to_standard_output();
+  if (!arguments.quiet && !prints_rows && is_terminal(Stream::error)) {
+    options.on_progress = [&](const Progress& progress, uint64_t rows_read) { bar.update(progress, rows_read); };
+  }
+
+  const RunReport report = std::move(compiled).run(options);
+  bar.wipe();
+  if (!table.empty()) print(table);
+  tell_warnings(report.warnings);
+  if (report.failure) tell(report.failure->diagnostic(), "error");
+  if (arguments.stats) tell(describe_stages(report));
+  const bool has_started = !report.failure || report.rows_read > 0;
+  if (!arguments.quiet && has_started) tell(describe_totals(report));
+  tell(describe_rejects(report));
+  if (!arguments.quiet || report.failure) tell(describe_files(report));
+  if (report.failure) return exit_for(*report.failure);
+  return report.rows_rejected > 0 ? Exit::rows_rejected : Exit::done;
+}
+
+void inspect(const Arguments& arguments) {
+  const flow::CompiledFlow compiled(requested_flow(arguments));
+  tell_warnings(compiled.warnings());
+  if (arguments.command != Command::check) {
+    print(printable(compiled.explain(), "\n"));
+    return;
+  }
+  std::vector<std::string> unset;
+  for (const flow::Parameter& parameter : compiled.flow().parameters) {
+    if (!parameter.value) unset.push_back(parameter.name.value);
+  }
+  tell(fmt::format("{}: no errors, {}\n", arguments.subject, format_count(compiled.warnings().size(), "warning")));
+  if (!unset.empty()) tell(fmt::format("To run, it needs values for: {}\n", join(unset, ", ")));
+}
+
+void generate(const Arguments& arguments) {
+  const SampleOptions options = requested_samples(arguments);
+  const std::string extension = sample_extension(arguments.subject);
+  const std::string& path = arguments.sample_path;
+  const Format* named = find_format(extension_of(path));
+  if (named != nullptr && named->open != find_format(extension)->open) {
+    throw Error::authoring(
+        fmt::format("The {} sample is {}, but {} says otherwise", arguments.subject, extension, path), {},
+        fmt::format("End the name in .{}. 'penstock query' can convert the file.", extension));
+  }
+  PendingFile file(local_file_system(), path, FileSystem::usual_permissions, "");
+  write_samples(arguments.subject, options, [&](std::string_view bytes) {
+    throw_if_interrupted();
+    file.write(bytes);
+  });
+  file.sync();
+  file.commit();
+}
+
+void print_reference(const std::string& topic) {
+  const std::vector<std::string> topics = {"functions", "stages", "schema"};
+  constexpr std::array pages = {function_reference, flow::stage_reference, flow::flow_schema};
+  print(pages[flow::read_choice(topics, {topic})]());
+}
+
+Exit execute(const Arguments& arguments) {
+  switch (arguments.command) {
+    case Command::none: break;
+    case Command::query:
+    case Command::run:
+      if (!arguments.explain) return run(arguments);
+      [[fallthrough]];
+    case Command::check:
+    case Command::explain: inspect(arguments); break;
+    case Command::generate: generate(arguments); break;
+    case Command::reference: print_reference(arguments.subject); break;
+  }
+  return Exit::done;
+}
+
+Exit run_program(int argc, const char* const* argv) {
+  try {
+    catch_interrupts();
+    return execute(parse_arguments(argc, argv));
+  } catch (const Error& error) {
+    tell(error.diagnostic(), "error");
+    return exit_for(error);
+  } catch (const std::bad_alloc&) {
+    tell("error: Out of memory\n");
+  } catch (const std::exception& error) {
+    tell(fmt::format("error: {}\n", error.what()));
+  }
+  return Exit::failed;
+}
+
+}  // namespace
+}  // namespace penstock::cli
+
+int main(int argc, char** argv) { return std::to_underlying(penstock::cli::run_program(argc, argv)); }

@@ -1,0 +1,157 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace penstock::cli {
+namespace {
+
+constexpr const char* main_examples = R"(Examples:
+  penstock generate calls --rows 100000 -o calls.jsonl
+  penstock query 'SELECT SwitchNum, COUNT(*) FROM calls GROUP BY SwitchNum' -i calls.jsonl
+  penstock run mask.flow.yaml -p source=trips.csv -p target=lake
+
+Data goes to standard output, all else to standard error.
+Exit status: 0 done; 1 failed; 2 wrong call or authoring error; 3 done, but rows were rejected.)";
+
+constexpr const char* query_examples = R"(Examples:
+  penstock query 'SELECT * FROM logs WHERE severity <= 2' -i logs=syslog.jsonl
+  penstock query -f fraud.sql -i 'CallStream=calls/*.jsonl' -o fraud.csv
+  penstock query -f split.sql -i in.csv -r zones.csv -o big=big.jsonl -o small=small.jsonl
+  cat in.csv | penstock query 'SELECT * FROM stdin' -i - --input-format csv
+
+A path is a file, folder, glob or - for a standard stream; its extension gives the format.
+'penstock reference stages' lists the options of file inputs and outputs, and the settings.)";
+
+constexpr const char* run_examples = R"(Examples:
+  penstock run sort.flow.yaml -p source=products.csv -p target=sorted.csv --memory 256MB
+  penstock run hash.flow.yaml --param-file key=secret.txt
+
+A parameter's value can also come from the environment, as PENSTOCK_PARAM_<NAME>.)";
+
+void add_value(CLI::App& command, const char* names, std::string& value, const char* form, const char* help) {
+  command.add_option(names, value, help)->type_name(form)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void add_list(CLI::App& command, const char* names, std::vector<std::string>& values, const char* form,
+              const char* help) {
+  // One by one, since the library would take a value in square brackets for a list.
+  command
+      .add_option_function<std::string>(
+          names, [&values](const std::string& value) { values.push_back(value); }, help)
+      ->type_name(form)
+      ->trigger_on_parse();
+}
+
+void add_settings(CLI::App& command, Arguments& to) {
+  add_list(command, "--set", to.settings, "KEY=VALUE", "Change a setting, such as max_rejects=0");
+}
+
+void add_flow_options(CLI::App& command, Arguments& to) {
+  command.add_option("FLOW", to.subject, "The flow file")->type_name("")->required();
+  add_list(command, "-p,--param", to.parameters, "NAME=VALUE", "Give a parameter its value");
+  add_list(command, "--param-file", to.parameter_files, "NAME=PATH", "Read a parameter's value from a file");
+  add_settings(command, to);
+}
+
+void add_run_options(CLI::App& command, Arguments& to) {
+  add_value(command, "--threads", to.threads, "N", "Threads to use (default: one for each core)");
+  add_value(command, "--memory", to.memory, "SIZE", "Spill to disk past this (default: a quarter of memory)");
+  add_value(command, "--rejects", to.rejects, "PATH", "Where rejected rows go (default: a private file)");
+  command.add_flag("--stats", to.stats, "Show each stage's rows and time");
+  command.add_flag("-q,--quiet", to.quiet, "Show only errors, warnings and rejected rows");
+  command.add_option("--state", to.state)->group("");
+  command.add_flag("--live", to.live)->group("");
+}
+
+void add_query_options(CLI::App& command, Arguments& to) {
+  command.add_option("SQL", to.subject, "The query, unless -f gives it")->type_name("");
+  add_value(command, "-f,--file", to.query_file, "FILE", "Read the query from a file");
+  add_list(command, "-i,--input", to.inputs, "[NAME=]PATH", "A stream input; a bare path is named by its stem");
+  add_list(command, "-r,--reference", to.references, "[NAME=]PATH", "A reference input, to join streams to");
+  add_list(command, "-o,--output", to.outputs, "[NAME=]PATH", "Where INTO NAME goes, or the default output");
+  add_list(command, "--input-format", to.input_formats, "[NAME=]FORMAT", "The format of one input, or of all");
+  add_list(command, "--output-format", to.output_formats, "[NAME=]FORMAT", "The format of one output, or of all");
+  add_list(command, "--input-option", to.input_options, "[NAME.]KEY=VALUE", "Such as delimiter=';' or header=false");
+  add_list(command, "--output-option", to.output_options, "[NAME.]KEY=VALUE", "Such as max_records=5000");
+  add_list(command, "--function", to.functions, "NAME=FILE.js", "A JavaScript function, called as udf.NAME(...)");
+  command.add_flag("--explain", to.explain, "Show the plan instead of running it");
+  add_settings(command, to);
+}
+
+void add_generate_options(CLI::App& command, Arguments& to) {
+  command.add_option("KIND", to.subject, "calls, tolls, taxi, products or syslog")->type_name("")->required();
+  add_value(command, "--rows", to.rows, "N", "How many (default: 1000)");
+  add_value(command, "--seed", to.seed, "N", "The same seed gives the same rows (default: 1)");
+  add_value(command, "--fraud", to.fraud, "SHARE", "Of calls, the share that is fraud (default: 0.2)");
+  add_value(command, "-o,--output", to.sample_path, "PATH", "Where they go (default: standard output)");
+}
+
+[[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& problem) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const CLI::App& command = chosen.empty() ? app : *chosen.front();
+  const std::string see_help = "See 'penstock " + (chosen.empty() ? "" : command.get_name() + " ") + "--help'.";
+  const std::vector<std::string> extras = app.remaining(true);
+  if (extras.empty()) throw Error::authoring(problem.what(), {}, see_help);
+
+  // What follows an equals sign may be a secret.
+  const std::string extra = extras.front().substr(0, extras.front().find('='));
+  std::vector<std::string> names;
+  if (extra.starts_with('-')) {
+    for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
+    throw Error::authoring("Unknown option " + extra, {}, suggest_nearest(extra, names) + " " + see_help);
+  }
+  if (!chosen.empty()) {
+    throw Error::authoring("Unexpected argument '" + extra + "'", {},
+                           "Repeat an option for each of its values, and put a query or a glob in quotes.");
+  }
+  for (const CLI::App* known : app.get_subcommands({})) names.push_back(known->get_name());
+  throw Error::authoring("There is no command '" + extra + "'", {}, suggest(extra, names));
+}
+
+}  // namespace
+
+Arguments parse_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App app("Penstock runs SQL and no-code flows over streams of events and files.", "penstock");
+  app.set_version_flag("--version", "penstock " PENSTOCK_VERSION, "Print the version and exit");
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(38);
+  app.get_formatter()->enable_footer_formatting(false);
+  const auto add_command = [&](Command id, const char* name, const char* help, const char* examples = "") -> CLI::App& {
+    return *app.add_subcommand(name, help)->footer(examples)->callback([&arguments, id] { arguments.command = id; });
+  };
+
+  CLI::App& query = add_command(Command::query, "query", "Run SQL over files", query_examples);
+  add_query_options(query, arguments);
+  add_run_options(query, arguments);
+  CLI::App& run = add_command(Command::run, "run", "Run a flow file", run_examples);
+  add_flow_options(run, arguments);
+  add_run_options(run, arguments);
+  add_flow_options(add_command(Command::check, "check", "Find a flow's errors without running it"), arguments);
+  add_flow_options(add_command(Command::explain, "explain", "Show a flow's plan and delivery guarantees"), arguments);
+  add_generate_options(add_command(Command::generate, "generate", "Make sample events"), arguments);
+  add_command(Command::reference, "reference", "Print the reference of functions or stages, or the flow schema")
+      .add_option("TOPIC", arguments.subject, "functions, stages or schema")
+      ->type_name("")
+      ->required();
+  app.footer(main_examples);
+
+  if (argc == 1) {
+    std::cerr << app.help() << '\n';
+    throw Error::authoring("A command is needed");
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return {};
+  } catch (const CLI::ParseError& problem) {
+    refuse(app, problem);
+  }
+  return arguments;
+}
+
+}  // namespace penstock::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace penstock::cli {
+
+enum class Command : uint8_t { none, query, run, check, explain, generate, reference };
+
+// The command line, split up but not yet understood.
+struct Arguments {
+  Command command = Command::none;  // None once help or the version has been printed.
+  std::string subject;              // The SQL, flow file, kind of sample or topic.
+
+  std::string query_file;
+  std::vector<std::string> inputs;
+  std::vector<std::string> references;
+  std::vector<std::string> outputs;
+  std::vector<std::string> input_formats;
+  std::vector<std::string> output_formats;
+  std::vector<std::string> input_options;
+  std::vector<std::string> output_options;
+  std::vector<std::string> functions;
+  bool explain = false;
+
+  std::vector<std::string> parameters;
+  std::vector<std::string> parameter_files;
+  std::vector<std::string> settings;
+
+  std::string threads;
+  std::string memory;
+  std::string rejects;
+  std::string state;
+  bool live = false;
+  bool stats = false;
+  bool quiet = false;
+
+  std::string rows;
+  std::string seed;
+  std::string fraud;
+  std::string sample_path = "-";
+};
+
+// Throws an authoring Error for a wrong call.
+Arguments parse_arguments(int argc, const char* const* argv);
+
+}  // namespace penstock::cli

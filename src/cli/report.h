@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/job.h"
+
+// What is said of a run, on standard error.
+namespace penstock::cli {
+
+// A line that is drawn once a run has lasted a while, and wiped at its end.
+class ProgressBar {
+ public:
+  void update(const Progress& progress, uint64_t rows_read);
+  void wipe();
+
+ private:
+  Duration start_ = monotonic_ticks();
+  bool drawn_ = false;
+};
+
+std::string describe_totals(const RunReport& report);
+std::string describe_rejects(const RunReport& report);
+// After a failure, also what was left undone.
+std::string describe_files(const RunReport& report);
+std::string describe_stages(const RunReport& report);
+
+}  // namespace penstock::cli

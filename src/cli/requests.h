@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "flow/flow.h"
+#include "runtime/job.h"
+#include "samples/samples.h"
+
+// What the arguments ask for. Each throws an authoring Error for a wrong call.
+namespace penstock::cli {
+
+flow::Flow requested_flow(const Arguments& arguments);
+RunOptions requested_run(const Arguments& arguments);
+SampleOptions requested_samples(const Arguments& arguments);
+
+}  // namespace penstock::cli

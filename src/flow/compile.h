@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "flow/flow.h"
+#include "flow/lowering.h"
+#include "runtime/job.h"
+
+namespace penstock::flow {
+
+// A flow lowered to an optimised plan, with its ends attached. Nothing that it gives or throws shows a secret.
+class CompiledFlow {
+ public:
+  // Touches no input or output. See Assembly for `make_display`.
+  explicit CompiledFlow(Flow flow, std::function<std::unique_ptr<Sink>()> make_display = {});
+
+  const Flow& flow() const { return flow_; }
+  const std::vector<Diagnostic>& warnings() const { return assembly_.job.plan.warnings; }
+  bool streams_to_standard_output() const { return assembly_.streams_to_standard_output; }
+  // The plan, then each path from an input to an output with its delivery guarantee.
+  std::string explain() const;
+  // The flow's settings take the place of those in `options`.
+  RunReport run(RunOptions options) &&;
+
+ private:
+  Flow flow_;
+  Assembly assembly_;
+  std::vector<StageId> secret_stages_;
+};
+
+}  // namespace penstock::flow

@@ -1,0 +1,245 @@
+#include "flow/flow.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "flow/functions.h"
+
+namespace penstock::flow {
+namespace {
+
+// A part of the file that is described as a `T` but read apart.
+template <class T>
+struct Deferred : Item {};
+
+}  // namespace
+
+template <class T>
+struct Codec<Deferred<T>> {
+  static Form form() { return Codec<T>::form(); }
+  static Deferred<T> read(const Item& item) { return {item}; }
+};
+
+namespace {
+
+struct FlowFile {
+  Text version;
+  Text name;
+  Text label;
+  Text description;
+  Deferred<std::vector<Named<ParameterConfig>>> parameters;
+  Deferred<Settings> settings;
+  std::vector<Named<FunctionConfig>> functions;
+  Item inputs;
+  Item steps;
+  Item outputs;
+  Item layout;
+
+  static Options<FlowFile> options() {
+    return Options<FlowFile>()
+        .add("penstock", &FlowFile::version, "The version of the format, which is 1.")
+        .required()
+        .add("name", &FlowFile::name, "The flow's name; by default, its file's.")
+        .add("label", &FlowFile::label, "Free text.")
+        .add("description", &FlowFile::description, "Free text.")
+        .add("parameters", &FlowFile::parameters, "Values that `${name}` stands for.")
+        .add("settings", &FlowFile::settings, "Settings of the whole flow.")
+        .add("functions", &FlowFile::functions, "JavaScript functions, called as `udf.name(...)`.")
+        .add("inputs", &FlowFile::inputs, "Where rows come from, by name.")
+        .required()
+        .add("steps", &FlowFile::steps, "What is done to them, by name.")
+        .add("outputs", &FlowFile::outputs, "Where they go, by name.")
+        .required()
+        .add("layout", &FlowFile::layout, "Positions on a canvas. The engine ignores it.");
+  }
+};
+
+struct CommonOptions {
+  Text type;
+  std::vector<Named<Text>> from;
+  Text label;
+  Text description;
+
+  static Options<CommonOptions> options() {
+    return Options<CommonOptions>()
+        .add("type", &CommonOptions::type, "The type of the stage.")
+        .required()
+        .add("from", &CommonOptions::from, "The stage or stages that it reads.")
+        .add("label", &CommonOptions::label, "Free text.")
+        .add("description", &CommonOptions::description, "Free text.");
+  }
+};
+
+const StageType& find_type(Role role, const Text& name) {
+  std::vector<std::string> names;
+  for (const StageType& type : stage_types()) {
+    if (type.role != role) continue;
+    if (type.name == name.value) return type;
+    names.push_back(type.name);
+  }
+  const std::string nearest = suggest(name.value, names);
+  throw Error::authoring(fmt::format("There is no type of {} called '{}'", role_name(role), name.value), name.where,
+                         nearest.empty() ? "'penstock reference stages' lists the types." : nearest);
+}
+
+bool holds_secret(const Item& item) {
+  const auto is_secret = [](const Text& text) { return text.concealed_code.source != nullptr && !text.incomplete; };
+  return is_secret(item.text) || std::ranges::any_of(item.items, holds_secret) ||
+         std::ranges::any_of(item.entries, [&](const Entry& e) { return is_secret(e.key) || holds_secret(e.value); });
+}
+
+// Points out a slip in one of the keys that all stages have, before it is reported as missing.
+void refuse_misspelt_common_key(const Item& options, const std::string& key) {
+  for (const Entry& entry : options.entries) {
+    const std::string hint = suggest(entry.key.value, std::span(&key, 1));
+    if (hint != suggest_nearest(entry.key.value, std::span(&key, 1)) || entry.key.value.size() != key.size()) continue;
+    throw Error::authoring(fmt::format("Unknown key '{}'", entry.key.value), entry.key.where, hint);
+  }
+}
+
+std::vector<Upstream> read_upstreams(const Item& from) {
+  std::vector<Upstream> upstreams;
+  for (auto& [alias, source] : Codec<std::vector<Named<Text>>>::read(from)) {
+    if (from.kind != Item::Kind::map) alias.value.erase(0, alias.value.rfind('.') + 1);
+    upstreams.push_back({std::move(alias), std::move(source)});
+  }
+  return upstreams;
+}
+
+void require_arity(const StageSpec& stage, const Location& where) {
+  const auto [least, most] = stage.type->role == Role::input ? Arity{0, 0} : stage.type->from;
+  if (stage.from.size() >= least && stage.from.size() <= most) return;
+  if (most == 0) throw Error::authoring("An input reads no other stage", where, "Remove 'from'.");
+  if (stage.from.empty()) {
+    throw Error::authoring(fmt::format("'{}' does not say what it reads", stage.name.value), where,
+                           "Add 'from', with the name of an input or step.");
+  }
+  throw Error::authoring(fmt::format("A {} {} reads {}{} stage{}", stage.type->name, role_name(stage.type->role), least,
+                                     most > least ? " or more" : "", most == 1 ? "" : "s"),
+                         where, most == 1 ? "Merge several with a union step." : "List them: from: [first, second].");
+}
+
+StageSpec read_stage(Role role, const Entry& entry) {
+  StageSpec stage{.name = entry.key, .holds_secret = holds_secret(entry.value)};
+  Item options = Item::map(entry.value.as_map(), entry.key.where);
+  if (options.find("type") == nullptr) {
+    refuse_misspelt_common_key(options, "type");
+    throw Error::authoring(fmt::format("'{}' has no type", stage.name.value), stage.name.where,
+                           role == Role::step ? "Add one, such as 'type: filter'." : "Add 'type: file'.");
+  }
+  stage.type = &find_type(role, options.take("type").as_scalar());
+  if (role != Role::input && options.find("from") == nullptr) refuse_misspelt_common_key(options, "from");
+  const Item from = options.take("from");
+  stage.from = read_upstreams(from);
+  options.take("label");
+  options.take("description");
+  stage.lower = stage.type->parse(options);
+  require_arity(stage, from.text.where);
+  return stage;
+}
+
+void require_usable_names(const Flow& flow) {
+  std::set<std::string> seen;
+  for (const StageSpec& stage : flow.stages) {
+    const Text& name = stage.name;
+    if (name.value.empty() || (name.value.contains('.') && !flow.is_query)) {
+      throw Error::authoring("A stage's name cannot be empty or hold a dot", name.where,
+                             "Put free text under 'label'.");
+    }
+    if (seen.insert(fold_name(name.value)).second) continue;
+    throw Error::authoring(fmt::format("Two stages are called '{}'", name.value), name.where,
+                           "Inputs, steps and outputs share one set of names, which ignore case.");
+  }
+}
+
+// Later excerpts of the file must not show the default of a sensitive parameter.
+void blank_sensitive_defaults(const Item& declarations, SourceText& source) {
+  for (const Entry& entry : declarations.entries) {
+    const Item* sensitive = entry.value.find("sensitive");
+    const Item* fallback = entry.value.find("default");
+    if (fallback == nullptr || sensitive == nullptr || same_name(sensitive->text.value, "false")) continue;
+    const Location& where = fallback->text.where;
+    source.text.replace(where.offset, where.text().size(), where.text().size(), '*');
+  }
+}
+
+void require_version(const Item& document, const std::string& path) {
+  const Item* version = document.find("penstock");
+  if (version == nullptr) {
+    throw Error::authoring(fmt::format("{} is not a flow file", path), {},
+                           "A flow starts with 'penstock: 1'. To run SQL, use 'penstock query -f FILE'.");
+  }
+  if (version->text.value == "1") return;
+  throw Error::authoring("This version of Penstock reads flows of format 1", version->text.where,
+                         "Write 'penstock: 1'.");
+}
+
+}  // namespace
+
+std::string Flow::folder_for(const Text& path) const {
+  const bool stands_alone = path.value.starts_with('/') || path.value == FileSystem::standard_stream;
+  return stands_alone || path.from_command_line || path.value.contains("://") ? "" : folder;
+}
+
+std::shared_ptr<SourceText> read_source(FileSystem& files, const std::string& path, const Limits& limits) {
+  try {
+    std::string text = read_whole(files, path, limits.max_source_size, "max_source_size");
+    if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+    return std::make_shared<SourceText>(path, std::move(text));
+  } catch (const Error& error) {
+    throw Error::authoring(error.diagnostic().message, {}, error.diagnostic().hint);
+  }
+}
+
+void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
+  auto file = Codec<FlowFile>::read(document);
+  for (const auto& [key, value] : invocation.settings.entries) file.settings.set(key, value);
+  flow.settings = Settings::read(file.settings);
+  if (!file.name.value.empty()) flow.name = file.name.value;
+  for (const auto& [name, function] : file.functions) {
+    flow.functions.push_back(function.load(name, flow, *invocation.files));
+  }
+  for (const Entry& entry : file.inputs.as_map()) flow.stages.push_back(read_stage(Role::input, entry));
+  for (const Entry& entry : file.steps.as_map()) flow.stages.push_back(read_stage(Role::step, entry));
+  for (const Entry& entry : file.outputs.as_map()) flow.stages.push_back(read_stage(Role::output, entry));
+  require_usable_names(flow);
+}
+
+Flow load_flow(const std::string& path, const Invocation& invocation) {
+  const Limits limits = Settings::read(invocation.settings).limits();
+  const std::shared_ptr<SourceText> source = read_source(*invocation.files, path, limits);
+  Item document = parse_yaml(source, limits);
+  const Item declarations = document.take("parameters");
+  blank_sensitive_defaults(declarations, *source);
+  require_version(document, path);
+
+  const std::string file_name = name_of(path);
+  Flow flow{.name = file_name.substr(0, file_name.find('.')), .folder = folder_of(path)};
+  flow.parameters = resolve_parameters(declarations, invocation.parameters);
+  for (const Parameter& parameter : flow.parameters) {
+    if (!parameter.value && !invocation.allow_unset_parameters)
+      throw missing_parameter(parameter, parameter.name.where);
+    if (parameter.value && parameter.sensitive) flow.secrets.add(parameter.value->value);
+  }
+  document.take("layout");
+  document.take("description");
+  flow.secrets.guard([&] {
+    substitute(document, flow.parameters, limits.max_source_size, flow.secrets);
+    read_flow(document, invocation, flow);
+  });
+  return flow;
+}
+
+Form flow_form() { return Codec<FlowFile>::form(); }
+
+Form common_stage_form(Role role) {
+  Form form = Codec<CommonOptions>::form();
+  std::erase_if(form.options, [&](const OptionInfo& option) { return role == Role::input && option.name == "from"; });
+  return form;
+}
+
+}  // namespace penstock::flow

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file_system.h"
+#include "flow/parameters.h"
+#include "flow/secrets.h"
+#include "flow/settings.h"
+#include "flow/stage_type.h"
+
+namespace penstock::flow {
+
+// One of the stages that another reads.
+struct Upstream {
+  Text alias;   // What the reader calls it.
+  Text source;  // `stage` or `stage.output`.
+};
+
+struct StageSpec {
+  Text name;
+  const StageType* type = nullptr;
+  std::vector<Upstream> from;
+  StageType::Lower lower;
+  bool holds_secret = false;
+  bool is_fallback = false;  // An output that is left out unless it gets rows which no other output takes.
+};
+
+// A flow whose options have been read and checked. Its wiring and expressions are checked when it is compiled.
+struct Flow {
+  std::string name;
+  std::string folder;  // Where its relative paths start: empty, or ending in a slash.
+  bool is_query = false;
+  Settings settings;
+  std::vector<Parameter> parameters;
+  Secrets secrets;
+  std::vector<FunctionPtr> functions;
+  std::vector<StageSpec> stages;
+
+  // What to put before `path` to find it from the current folder.
+  std::string folder_for(const Text& path) const;
+};
+
+// What the caller adds to a flow's own text.
+struct Invocation {
+  std::vector<Named<Text>> parameters;
+  Item settings;
+  bool allow_unset_parameters = false;  // For a flow that is looked at but not run.
+  FileSystem* files = &local_file_system();
+};
+
+// These throw an authoring Error that shows no secret.
+Flow load_flow(const std::string& path, const Invocation& invocation);
+// From a document whose parameters have been filled in, if it has any.
+void read_flow(const Item& document, const Invocation& invocation, Flow& flow);
+
+// A file of source text, without its byte-order mark.
+std::shared_ptr<SourceText> read_source(FileSystem& files, const std::string& path, const Limits& limits);
+
+// The keys of a flow file, and those that every stage of a role has.
+Form flow_form();
+Form common_stage_form(Role role);
+
+}  // namespace penstock::flow

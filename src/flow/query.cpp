@@ -1,0 +1,61 @@
+#include "flow/query.h"
+
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+
+namespace penstock::flow {
+namespace {
+
+Item word(std::string text, Location where = {}) { return Item::scalar({std::move(text), std::move(where)}); }
+
+Item file_stage(Item options) {
+  options.set({"type"}, word("file"));
+  return options;
+}
+
+}  // namespace
+
+Flow query_flow(const Query& query, const Invocation& invocation) {
+  // SQL keeps inputs and outputs apart, but stages share their names.
+  std::set<std::string> taken;
+  const auto free_name = [&](std::string name) {
+    while (!taken.insert(fold_name(name)).second) name += '_';
+    return name;
+  };
+
+  Item inputs = Item::map();
+  Item from = Item::map();
+  for (const auto& [name, options] : query.inputs) {
+    taken.insert(fold_name(name.value));
+    inputs.entries.push_back({name, file_stage(options)});
+    from.entries.push_back({name, Item::scalar(name)});
+  }
+  const std::string step = free_name("query");
+
+  Item outputs = Item::map();
+  const auto add_output = [&](const Text& name, Item options) {
+    options.set({"from"}, word(name.value.empty() ? step : step + "." + name.value, name.where));
+    outputs.entries.push_back(
+        {{free_name(name.value.empty() ? "output" : name.value), name.where}, file_stage(std::move(options))});
+  };
+  for (const auto& [name, options] : query.outputs) add_output(name, options);
+  add_output({}, query.standard_output);
+
+  Item functions = Item::map();
+  for (const auto& [name, file] : query.function_files) functions.entries.push_back({name, Item::scalar(file)});
+
+  const Item sql = Item::map({{{"type"}, word("sql")}, {{"from"}, from}, {{"query"}, Item::scalar(query.script)}});
+  Flow flow{.name = "query", .is_query = true};
+  read_flow(Item::map({{{"penstock"}, word("1")},
+                       {{"functions"}, functions},
+                       {{"inputs"}, inputs},
+                       {{"steps"}, Item::map({{{step}, sql}})},
+                       {{"outputs"}, outputs}}),
+            invocation, flow);
+  flow.stages.back().is_fallback = true;
+  return flow;
+}
+
+}  // namespace penstock::flow

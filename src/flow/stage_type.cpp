@@ -1,0 +1,28 @@
+#include "flow/stage_type.h"
+
+#include "flow/stages/stages.h"
+
+namespace penstock::flow {
+
+std::string_view role_name(Role role) {
+  if (role == Role::step) return "step";
+  return role == Role::input ? "input" : "output";
+}
+
+const std::vector<StageType>& stage_types() {
+  // clang-format off
+  static const std::vector<StageType> types = {
+      file_input(),
+      sql_step(),
+      filter_step(),
+      select_step(),
+      derive_step(),
+      sort_step(),
+      mask_step(),
+      file_output(),
+  };
+  // clang-format on
+  return types;
+}
+
+}  // namespace penstock::flow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "flow/options.h"
+
+namespace penstock::flow {
+
+class Lowering;
+
+enum class Role : uint8_t { input, step, output };
+
+// "input", "step" or "output".
+std::string_view role_name(Role role);
+
+// How many stages one reads from.
+struct Arity {
+  size_t least = 1;
+  size_t most = 1;
+};
+inline constexpr size_t any_number = SIZE_MAX;
+
+struct StageInfo {
+  Role role = Role::step;
+  std::string name;
+  std::string description;
+  std::string example;  // The stage's options as YAML. The reference prints it, and a test checks it.
+  Arity from;
+};
+
+struct StageType : StageInfo {
+  using Lower = std::function<void(Lowering&)>;
+
+  std::function<Form()> form;
+  // Checks a stage's options, and returns what adds it to a plan.
+  std::function<Lower(const Item& options)> parse;
+};
+
+// `Config` has a static `info()` and `options()`, and `lower(Lowering&) const`.
+template <class Config>
+StageType describe_stage() {
+  return {Config::info(), &Codec<Config>::form, [](const Item& options) -> StageType::Lower {
+            return [config = Codec<Config>::read(options)](Lowering& stage) { config.lower(stage); };
+          }};
+}
+
+// In the order of the reference page.
+const std::vector<StageType>& stage_types();
+
+}  // namespace penstock::flow

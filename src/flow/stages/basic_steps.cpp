@@ -1,0 +1,120 @@
+// The steps that stand for one clause of SQL, or for a whole script.
+
+#include <utility>
+
+#include "flow/lowering.h"
+#include "flow/shapes.h"
+#include "flow/stages/stages.h"
+
+namespace penstock::flow {
+namespace {
+
+struct SqlStep {
+  Text query;
+
+  static StageInfo info() {
+    return {.name = "sql",
+            .description =
+                "Runs a SQL script over the stages in `from`. Each `INTO name` is an output, read as `step.name`.",
+            .example = "{query: 'SELECT State, COUNT(*) AS cars FROM rows GROUP BY State, TumblingWindow(minute, 3)'}",
+            .from = {1, any_number}};
+  }
+  static Options<SqlStep> options() {
+    return Options<SqlStep>().add("query", &SqlStep::query, "The script.").required();
+  }
+
+  void lower(Lowering& stage) const {
+    stage.outputs = sql::bind_script(query.code(), stage.inputs, stage.sql_options, stage.plan);
+  }
+};
+
+struct FilterStep {
+  Expression condition;
+
+  static StageInfo info() {
+    return {.name = "filter",
+            .description = "Keeps the rows for which a condition is true.",
+            .example = "{where: severity <= 2}"};
+  }
+  static Options<FilterStep> options() {
+    return Options<FilterStep>().add("where", &FilterStep::condition, "The condition.").required();
+  }
+
+  void lower(Lowering& stage) const { stage.add(Filter{stage.bind(condition)}); }
+};
+
+// Computes each column from the rows as they came.
+RowShape compute(Lowering& stage, const std::vector<Named<Expression>>& columns) {
+  Project project;
+  RowShape computed;
+  for (const auto& [name, expression] : columns) {
+    computed.push_back({define_column(stage.plan, project, name.value, stage.bind(expression)), name.value});
+  }
+  stage.add(std::move(project));
+  return computed;
+}
+
+struct SelectStep {
+  std::vector<Named<Expression>> columns;
+
+  static StageInfo info() {
+    return {.name = "select",
+            .description = "Keeps only the listed columns, in their order.",
+            .example = "{columns: {prodID: product_id, price: price}}"};
+  }
+  static Options<SelectStep> options() {
+    return Options<SelectStep>()
+        .add("columns", &SelectStep::columns, "Each column's name and value, or a list of names.")
+        .required();
+  }
+
+  void lower(Lowering& stage) const { stage.rows.shape = compute(stage, columns); }
+};
+
+struct DeriveStep {
+  std::vector<Named<Expression>> columns;
+
+  static StageInfo info() {
+    return {
+        .name = "derive",
+        .description = "Overwrites fields in their place, or appends them. Each expression sees the row as it came.",
+        .example = "{columns: {doublePrice: price * 2}}"};
+  }
+  static Options<DeriveStep> options() {
+    return Options<DeriveStep>().add("columns", &DeriveStep::columns, "Each column's name and value.").required();
+  }
+
+  void lower(Lowering& stage) const {
+    for (const RowPart& part : compute(stage, columns)) set_field(stage.rows.shape, *part.name, part.column);
+  }
+};
+
+struct SortStep {
+  std::vector<Expression> by;
+
+  static StageInfo info() {
+    return {.name = "sort",
+            .description = "Orders all the rows, keeping the order of equal ones. It spills to disk past `--memory`.",
+            .example = "{by: [price desc, brand]}"};
+  }
+  static Options<SortStep> options() {
+    return Options<SortStep>().add("by", &SortStep::by, "The keys, each with an optional `asc` or `desc`.").required();
+  }
+
+  void lower(Lowering& stage) const {
+    stage.require_bounded("Sort within windows, in a sql step");
+    Sort sort;
+    for (const Expression& key : by) sort.keys.push_back(stage.bind_sort_key(key));
+    stage.add(std::move(sort));
+  }
+};
+
+}  // namespace
+
+StageType sql_step() { return describe_stage<SqlStep>(); }
+StageType filter_step() { return describe_stage<FilterStep>(); }
+StageType select_step() { return describe_stage<SelectStep>(); }
+StageType derive_step() { return describe_stage<DeriveStep>(); }
+StageType sort_step() { return describe_stage<SortStep>(); }
+
+}  // namespace penstock::flow

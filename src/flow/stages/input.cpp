@@ -1,0 +1,28 @@
+#include "flow/stages/input.h"
+
+#include <utility>
+
+namespace penstock::flow {
+
+void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, std::string place) const {
+  const std::string& name = stage.spec.name.value;
+  stage.rows = add_scan(stage.plan, stage.assembly.inputs.size(), name, reference);
+  stage.assembly.inputs.push_back({name, std::move(place)});
+  stage.assembly.job.sources.push_back(std::move(source));
+  if (!timestamp_by) return;
+  if (reference) {
+    throw Error::authoring("The rows of a reference input have no time", timestamp_by->where, "Remove 'timestamp_by'.");
+  }
+  stage.add(Stamp{stage.bind(*timestamp_by)});
+
+  const Settings& settings = stage.flow.settings;
+  if (!settings.replay) return;
+  TimePolicy policy{.tolerances = stage.sql_options.tolerances, .row = stage.rows.shape};
+  if (const Text& field = settings.arrival_time; !field.value.empty()) {
+    policy.arrival = {resolve_field_or_warn(stage.plan, policy.row, {.name = field.value, .where = field.where}),
+                      field.value};
+  }
+  stage.add(std::move(policy));
+}
+
+}  // namespace penstock::flow
