@@ -71,8 +71,8 @@ Finding detect_spike_or_dip(const Analytic::Call& call, std::span<const double> 
 
 Finding ChangeDetector::judge(const Analytic::Call& call, std::span<const double> history, double value) {
   if (!is_warm(call, history)) return {false, 1};
-  bet(rise_, history, value, 1);
-  bet(fall_, history, value, -1);
+  bet(rise_, history, call.count / 2, value, 1);
+  bet(fall_, history, call.count / 2, value, -1);
   // By Ville's inequality a fair bet reaches c with a chance of at most 1/c, and one may start at every value. This
   // makes the rate of false alarms apply to a whole history's length of values.
   const double threshold = static_cast<double>(call.count) / false_alarm_rate(call);
@@ -80,14 +80,18 @@ Finding ChangeDetector::judge(const Analytic::Call& call, std::span<const double
 }
 
 uint64_t ChangeDetector::restart() {
-  const uint64_t run = leader().run;
+  // A run may have begun by chance before the change did.
+  const uint64_t recent = (leader().run + 1) / 2;
   *this = {};
-  return run;
+  return recent;
 }
 
-void ChangeDetector::bet(Martingale& martingale, std::span<const double> history, double value, double direction) {
-  // The values under suspicion are left out, or they would soon make their own level look normal.
-  const std::span<const double> before = history.first(history.size() - std::min(martingale.run, history.size() / 2));
+void ChangeDetector::bet(Martingale& martingale, std::span<const double> history, size_t fewest, double value,
+                         double direction) {
+  // The values under suspicion are left out, or they would soon make their own level look normal. Enough others must
+  // remain that ranks among them are still close to uniform.
+  const size_t unsuspected = history.size() - std::min(martingale.run, history.size());
+  const std::span<const double> before = history.first(std::min(std::max(unsuspected, fewest), history.size()));
   const double rank = (count_below(before, value) + 0.5) / static_cast<double>(before.size() + 1);
   const double oddness = 0.5 + direction * (rank - 0.5);
   martingale.wealth *= 0.1 + 0.9 * 3 * oddness * oddness;  // Averages 1 over uniform ranks.

@@ -36,7 +36,8 @@ class ChangeDetector {
     uint64_t run = 0;  // Values since it last started.
   };
 
-  static void bet(Martingale& martingale, std::span<const double> history, double value, double direction);
+  static void bet(Martingale& martingale, std::span<const double> history, size_t fewest, double value,
+                  double direction);
   const Martingale& leader() const { return rise_.wealth >= fall_.wealth ? rise_ : fall_; }
 
   Martingale rise_;
