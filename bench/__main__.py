@@ -2,7 +2,8 @@
 
 Inputs are in the page cache and outputs on tmpfs. Penstock is timed as a whole process with default settings, a peer
 by its job alone. With `scale`, Penstock runs alone at --rows and at ten times that, with outputs on disk.
-The exit status is 1 if results differ or `scale` misses a target.
+With `operators`, it runs alone on a query for each operator, at ten and at a million keys.
+The exit status is 1 if results differ or a target is missed.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import scale, speed
+from bench import operators, scale, speed
 from bench.data import generated
 from bench.engines import PEERS, Peer, Penstock
 from bench.machine import ROOT, BenchError, shared_file
@@ -34,7 +35,7 @@ def peer_list(text: str) -> list[Peer]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        usage="%(prog)s [scale] [WORKLOAD...] [options]",
+        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators [options]",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -52,11 +53,14 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_intermixed_args()
 
     args.scale = "scale" in args.names
-    names = [name for name in args.names if name != "scale"]
+    args.operators = "operators" in args.names
+    names = [name for name in args.names if name not in ("scale", "operators")]
+    if args.operators and (names or args.scale):
+        parser.error("operators has queries of its own: it takes no other name")
     if unknown := [name for name in names if name not in WORKLOADS]:
         parser.error(f"there is no workload '{unknown[0]}'; choose from {', '.join(WORKLOADS)}")
-    if args.scale and (args.data or args.flink or args.peers_only):
-        parser.error("scale runs Penstock alone on generated data: it takes no --data, --flink or --peers-only")
+    if (args.scale or args.operators) and (args.data or args.flink or args.peers_only):
+        parser.error("scale and operators run Penstock alone on generated data: no --data, --flink or --peers-only")
     args.workloads = [WORKLOADS[name] for name in names or WORKLOADS]
     args.peers = list(dict.fromkeys([*args.peers, PEERS["flink"]] if args.flink else args.peers))
     return args
@@ -81,6 +85,8 @@ def find_source(workload: Workload, args: argparse.Namespace) -> Path:
 
 
 def run(args: argparse.Namespace) -> bool:
+    if args.operators:
+        return operators.report(find_penstock(args.program), args.rows, args.seed, args.runs)
     for workload in args.workloads:
         shared_file(workload.job)  # Fail now, not after minutes of preparation.
     if args.scale:

@@ -43,8 +43,11 @@ class Penstock:
     name = "penstock"
 
     def measure(self, workload: Workload, source: Path, target: Path, runs: int) -> Measurement:
+        return self.measure_command(workload.arguments(source, target), target, runs)
+
+    def measure_command(self, arguments: list[str], target: Path, runs: int) -> Measurement:
         launcher = [sys.executable, "-I", "-S", str(ROOT / "bench" / "launch.py")]
-        command = [*launcher, str(self.program), *workload.arguments(source, target), *self.options]
+        command = [*launcher, str(self.program), *arguments, *self.options]
         seconds, peaks = [], []
         # Spills go to the temporary folder, which on many systems is itself memory.
         with tempfile.TemporaryDirectory(prefix="spill-", dir=CACHE) as spills:

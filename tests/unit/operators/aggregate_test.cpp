@@ -42,6 +42,7 @@ class Query {
     Events rows;
     if (window.kind == Kind::session) {
       std::vector<ColumnId> session_keys;
+      session_keys.reserve(window.session_keys.size());
       for (const Formula& by : window.session_keys) session_keys.push_back(by.expr->column);
       for (const Events& partition : grouped(events, session_keys)) add_sessions(rows, partition);
       return rows;
