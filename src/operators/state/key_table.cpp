@@ -9,12 +9,14 @@
 namespace penstock {
 namespace {
 
-Key hashed(std::string_view bytes) {
+constexpr size_t cached_slots = 8192;
+
+inline uint32_t hash_blocks(std::string_view bytes) {
   uint64_t hash = 0;
   for (size_t i = 0; i < bytes.size(); i += key_block_size) {
     hash = absl::HashOf(hash ^ load<uint64_t>(bytes.data() + i), load<uint64_t>(bytes.data() + i + 8));
   }
-  return {bytes, static_cast<uint32_t>(hash)};
+  return static_cast<uint32_t>(hash);
 }
 
 }  // namespace
@@ -27,39 +29,43 @@ std::span<const Key> KeyEncoder::encode(const Batch& batch) {
   const std::span<const Column> columns = columns_;
 
   // All keys are written before any is read: reading bytes just written, in other widths, would stall the processor.
-  Buffer bytes = std::move(bytes_);
-  bytes.resize(0);
+  bytes_.resize(0);
   Key* key = keys.data();
   for (const Row row : batch.rows) {
-    const size_t start = bytes.size();
+    const size_t start = bytes_.size();
     for (const Column column : columns) {
       const Value value = column[row];
       if (value.is_textual()) {
-        pack(bytes, Value::text(value.bytes()));
+        pack(bytes_, Value::text(value.bytes()));
       } else if (value.type() == Type::integer) {
-        pack(bytes, value);
+        pack(bytes_, value);
       } else {
-        append_group_key(bytes, value);
+        append_group_key(bytes_, value);
       }
     }
-    std::memset(bytes.room(key_block_size), 0, key_block_size);
-    bytes.commit(bytes.data() + ((bytes.size() + key_block_size - 1) & ~(key_block_size - 1)));
-    (key++)->hash = static_cast<uint32_t>(bytes.size() - start);  // The size, until the bytes have stopped moving.
+    std::memset(bytes_.room(key_block_size), 0, key_block_size);
+    bytes_.commit(bytes_.data() + ((bytes_.size() + key_block_size - 1) & ~(key_block_size - 1)));
+    (key++)->hash = static_cast<uint32_t>(bytes_.size() - start);  // The size, until the bytes have stopped moving.
   }
-  bytes_ = std::move(bytes);
 
   const char* next = bytes_.data();
   for (Key& each : keys) {
-    each = hashed({next, each.hash});
-    next += each.bytes.size();
+    const std::string_view written(next, each.hash);
+    each.bytes = written;
+    each.hash = hash_blocks(written);
+    next += written.size();
   }
   return keys;
 }
 
-Key restore_key(Unpacker& state) { return hashed(state.bytes()); }
+Key restore_key(Unpacker& state) {
+  const std::string_view bytes = state.bytes();
+  return {bytes, hash_blocks(bytes)};
+}
 
 void KeyTable::insert(Entry* entry) {
-  if (++size_ > slots_.size() / 2) resize(slots_.size() * 2);
+  // While the slots fit in the cache, what a lookup costs is the branch that a collision mispredicts.
+  if (++size_ > slots_.size() / (slots_.size() < cached_slots ? 16 : 2)) resize(slots_.size() * 2);
   place({entry, mix(entry->hash, entry->tag)});
 }
 
@@ -74,8 +80,7 @@ void KeyTable::erase(const Entry* entry) {
   }
   slots_[hole] = {};
 
-  constexpr size_t kept_slots = 8192;
-  if (--size_ < slots_.size() / 256 && slots_.size() > kept_slots) resize(slots_.size() / 16);
+  if (--size_ < slots_.size() / 256 && slots_.size() > cached_slots) resize(slots_.size() / 16);
 }
 
 void KeyTable::place(Slot slot) {
