@@ -9,6 +9,9 @@ namespace {
 
 using Ticks = std::chrono::duration<int64_t, std::ratio<1, one_second>>;
 
+// Stands for failure within this file: passing optionals along doubled the cost of reading a time.
+constexpr Duration invalid = -2 * last_valid_time;
+
 // The number that the `Count` digits at `text` spell; negative if one is no digit.
 template <int Count>
 int digits(const char* text) {
@@ -23,28 +26,40 @@ int digits(const char* text) {
 }
 
 // Consumes the digits of a fraction of a second, cutting those beyond a tick.
-std::optional<Duration> take_fraction(std::string_view& text) {
+Duration take_fraction(std::string_view& text) {
   Duration fraction = 0;
   size_t count = 0;
   for (; count < text.size() && is_digit(text[count]); ++count) {
     if (count < 7) fraction = fraction * 10 + (text[count] - '0');
   }
-  if (count == 0) return std::nullopt;
+  if (count == 0) return invalid;
   text.remove_prefix(count);
   for (; count < 7; ++count) fraction *= 10;
   return fraction;
 }
 
 // Nothing, `Z`, `+hh`, `+hhmm` or `+hh:mm`, perhaps after a space.
-std::optional<Duration> parse_zone(std::string_view text) {
+Duration parse_zone(std::string_view text) {
   if (text.empty() || text == "Z" || text == "z") return 0;
   if (text.front() == ' ') text.remove_prefix(1);
-  if (text.size() < 3 || text.size() == 4 || text.size() > 6) return std::nullopt;
-  if ((text[0] != '+' && text[0] != '-') || (text.size() == 6 && text[3] != ':')) return std::nullopt;
+  if (text.size() < 3 || text.size() == 4 || text.size() > 6) return invalid;
+  if ((text[0] != '+' && text[0] != '-') || (text.size() == 6 && text[3] != ':')) return invalid;
   const int hours = digits<2>(&text[1]);
   const int minutes = text.size() > 3 ? digits<2>(&text[text.size() - 2]) : 0;
-  if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59) return std::nullopt;
+  if (hours < 0 || hours > 23 || minutes < 0 || minutes > 59) return invalid;
   return (text[0] == '-' ? -1 : 1) * (hours * one_hour + minutes * one_minute);
+}
+
+Time ticks_of(const CivilTime& civil) {
+  const auto within = [](int value, int low, int high) { return value >= low && value <= high; };
+  if (!within(civil.year, 1, 9999) || !within(civil.month, 1, 12) || !within(civil.day, 1, 31) ||
+      !within(civil.hour, 0, 23) || !within(civil.minute, 0, 59) || !within(civil.second, 0, 59) ||
+      (civil.day > 28 && civil.day > days_in_month(civil.year, civil.month))) {
+    return invalid;
+  }
+  const std::chrono::sys_days date = std::chrono::year(civil.year) / civil.month / civil.day;
+  return unix_epoch + date.time_since_epoch().count() * one_day + civil.hour * one_hour + civil.minute * one_minute +
+         civil.second * one_second + civil.fraction;
 }
 
 char* write_digits(char* out, int64_t value, int count, char after) {
@@ -67,15 +82,8 @@ int days_in_month(int year, int month) {
 }
 
 std::optional<Time> from_civil(const CivilTime& civil) {
-  const auto within = [](int value, int low, int high) { return value >= low && value <= high; };
-  if (!within(civil.year, 1, 9999) || !within(civil.month, 1, 12) || !within(civil.day, 1, 31) ||
-      !within(civil.hour, 0, 23) || !within(civil.minute, 0, 59) || !within(civil.second, 0, 59) ||
-      (civil.day > 28 && civil.day > days_in_month(civil.year, civil.month))) {
-    return std::nullopt;
-  }
-  const std::chrono::sys_days date = std::chrono::year(civil.year) / civil.month / civil.day;
-  return unix_epoch + date.time_since_epoch().count() * one_day + civil.hour * one_hour + civil.minute * one_minute +
-         civil.second * one_second + civil.fraction;
+  const Time time = ticks_of(civil);
+  return time == invalid ? std::nullopt : std::optional(time);
 }
 
 CivilTime to_civil(Time time) {
@@ -104,16 +112,15 @@ CivilTime to_civil(Time time) {
       text.remove_prefix(3);
       if (text.starts_with('.') || text.starts_with(',')) {
         text.remove_prefix(1);
-        const std::optional<Duration> fraction = take_fraction(text);
-        if (!fraction) return std::nullopt;
-        civil.fraction = *fraction;
+        civil.fraction = take_fraction(text);
+        if (civil.fraction == invalid) return std::nullopt;
       }
     }
   }
-  const std::optional<Duration> zone = parse_zone(text);
-  const std::optional<Time> local = from_civil(civil);
-  if (!zone || !local || *local - *zone < 0 || *local - *zone > last_valid_time) return std::nullopt;
-  return *local - *zone;
+  const Duration zone = parse_zone(text);
+  const Time time = ticks_of(civil) - zone;
+  if (zone == invalid || time < 0 || time > last_valid_time) return std::nullopt;
+  return time;
 }
 
 char* format_time(Time time, char* out) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -33,6 +34,46 @@ Value parse_any_number(std::string_view text) {
   return (read || underflowed) && read.ptr == end && std::isfinite(real) ? Value::real(real) : Value();
 }
 
+constexpr uint64_t each_byte = 0x0101010101010101;
+
+// Reads padded text of up to eight digits and a point as one word, with no branch on its length. NULL for other text.
+Value parse_short_number(std::string_view text) {
+  if (text.size() - 1 >= 8) return {};
+  const size_t unused_bits = 64 - 8 * text.size();
+  uint64_t digits = (load<uint64_t>(text.data()) ^ '0' * each_byte) << unused_bits;
+  const uint64_t others = ((digits + 0x76 * each_byte) | digits) & 0x80 * each_byte;
+  const auto point = static_cast<size_t>(std::countr_zero(others)) / 8;
+  if (others != 0) {
+    if ((others & (others - 1)) != 0 || text[point - unused_bits / 8] != '.' || text.size() == 1) return {};
+    const uint64_t whole_part = (others >> 7) - 1;
+    digits = (digits & whole_part) << 8 | (digits & ~whole_part << 8);
+  }
+  const uint32_t number = fast_float::parse_eight_digits_unrolled(digits + '0' * each_byte);
+  return others == 0 ? Value::integer(number) : Value::real(number / powers_of_ten[7 - point]);
+}
+
+Value parse_padded_number(std::string_view text) {
+  const Value number = parse_short_number(text);
+  return number.is_null() ? parse_number(text) : number;
+}
+
+// The eight digits of a number below 100,000,000, as the bytes of a word: 0 to 9, the first lowest.
+[[gnu::always_inline]] inline uint64_t spread_digits(uint64_t number) {
+  const uint64_t fours = number / 10'000 | number % 10'000 << 32;
+  const uint64_t hundreds = (fours * 10'486 >> 20) & 0x7F'0000'007F;
+  const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  const uint64_t tens = (twos * 103 >> 10) & 0x000F'000F'000F'000F;
+  return tens | (twos - 10 * tens) << 8;
+}
+
+// Has no branch on the length of most numbers, which varies too much to be predicted.
+[[gnu::always_inline]] inline char* format_integer(char* out, int64_t number) {
+  if (number < 0 || number >= 100'000'000) return std::to_chars(out, out + 20, number).ptr;
+  const uint64_t digits = spread_digits(static_cast<uint64_t>(number));
+  const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
+  return store(out, (digits + '0' * each_byte) >> 8 * zeros) - zeros;
+}
+
 template <class Real>
 char* format_shortest(char* out, Real value) {
   std::array<char, 2 * max_scalar_size> shortest{};
@@ -51,14 +92,10 @@ char* format_real(char* out, double value) {
         static_cast<int64_t>(size * scale + 0.5);  // NOLINT(bugprone-incorrect-roundings): checked next.
     if (static_cast<double>(scaled) / scale == size) {
       if (std::signbit(value)) *out++ = '-';
-      out = std::to_chars(out, out + 16, scaled / scale).ptr;
-      const auto fraction = static_cast<unsigned>(scaled % scale);
-      out[0] = '.';
-      out[1] = static_cast<char>('0' + fraction / 1000);
-      out[2] = static_cast<char>('0' + fraction / 100 % 10);
-      out[3] = static_cast<char>('0' + fraction / 10 % 10);
-      out[4] = static_cast<char>('0' + fraction % 10);
-      return out + 2 + int{fraction % 1000 != 0} + int{fraction % 100 != 0} + int{fraction % 10 != 0};
+      out = store(format_integer(out, scaled / scale), '.');
+      const uint64_t decimals = spread_digits(static_cast<uint64_t>(scaled % scale)) >> 32;
+      store(out, decimals + '0' * each_byte);
+      return out + 8 - std::countl_zero(decimals | 1) / 8;
     }
   }
   return format_shortest(out, value);
@@ -91,7 +128,7 @@ Value parse_number(std::string_view text) {
 
 Value to_number_slow(Value value) {
   if (value.is_textual() || value.type() == Type::numeral || value.type() == Type::decimal) {
-    if (const Value number = parse_number(value.bytes()); !number.is_null()) return number;
+    if (const Value number = parse_padded_number(value.bytes()); !number.is_null()) return number;
     if (!value.is_textual()) return Value::error("the number is too large");
   }
   if (value.type() == Type::real32) return Value::real(value.as_real());
@@ -158,7 +195,7 @@ Value as_spelled(Value value) {
   if (text.size() >= 10 && text[4] == '-') {
     if (const std::optional<Time> time = parse_time(trim(text))) return Value::time(*time);
   }
-  const Value number = parse_number(text);
+  const Value number = parse_padded_number(text);
   return number.is_null() ? value : number;
 }
 
@@ -198,7 +235,7 @@ Value checked_time(Time time) {
 
 char* format_scalar(char* out, Value value) {
   switch (value.type()) {
-    case Type::integer: return std::to_chars(out, out + max_scalar_size, value.as_integer()).ptr;
+    case Type::integer: return format_integer(out, value.as_integer());
     case Type::real: return format_real(out, value.as_real());
     case Type::real32: return format_shortest(out, static_cast<float>(value.as_real()));
     case Type::time: return format_time(value.as_time(), out);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "data/byte_scan.h"
 #include "data/convert.h"
@@ -21,7 +22,7 @@ char* write_escape(char* out, char c) {
   return store(store(out, hex[static_cast<size_t>(c) >> 4]), hex[static_cast<size_t>(c) & 15]);
 }
 
-char* write_string(char* out, std::string_view text) {
+[[gnu::noinline]] char* write_any_string(char* out, std::string_view text) {
   *out++ = '"';
   for (;;) {
     const ByteBlock low(text.data());
@@ -39,6 +40,20 @@ char* write_string(char* out, std::string_view text) {
       text.remove_prefix(1);
     }
   }
+}
+
+[[gnu::always_inline]] inline char* write_string(char* out, std::string_view text) {
+  const ByteBlock low(text.data());
+  low.copy_to(out + 1);
+  uint64_t specials = low.json_specials();
+  if (text.size() > ByteBlock::size) {
+    const ByteBlock high(text.data() + ByteBlock::size);
+    high.copy_to(out + 1 + ByteBlock::size);
+    specials |= high.json_specials() << 16;
+  }
+  if (std::cmp_less(std::countr_zero(specials | uint64_t{1} << 32), text.size())) return write_any_string(out, text);
+  *out = '"';
+  return store(out + 1 + text.size(), '"');
 }
 
 char* write_nested(char* out, Value nested) {
@@ -74,6 +89,18 @@ char* write_nested(char* out, Value nested) {
 
 char* write_json(char* out, Value value) {
   return value.is_textual() ? write_string(out, value.bytes()) : write_other(out, value);
+}
+
+void append_json_object(Buffer& out, std::span<const std::string_view> keys, std::span<const Value> values) {
+  out.put('{');
+  size_t bound = 1;
+  for (size_t i = 0; i < values.size(); ++i) bound += keys[i].size() + json_size_bound(values[i]);
+  char* at = out.room(bound);
+  for (size_t i = 0; i < values.size(); ++i) {
+    at = copy_padded(at, keys[i]);
+    at = store(values[i].is_textual() ? write_string(at, values[i].bytes()) : write_other(at, values[i]), ',');
+  }
+  out.commit(store(values.empty() ? at : at - 1, '}'));
 }
 
 std::string_view display_text(Value value, Arena& arena) {

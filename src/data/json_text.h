@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "base/arena.h"
@@ -14,6 +15,9 @@ inline size_t json_size_bound(Value value) { return 40 + (value.has_bytes() ? 6 
 // Writes to padded memory, and returns the end. A time, date or binary is written as text; an error as null.
 char* write_json(char* out, Value value);
 inline void append_json(Buffer& out, Value value) { out.commit(write_json(out.room(json_size_bound(value)), value)); }
+
+// `keys` are padded, and each is a name as JSON text with its colon.
+void append_json_object(Buffer& out, std::span<const std::string_view> keys, std::span<const Value> values);
 
 // Text as it is, NULL as nothing, anything else as in JSON.
 std::string_view display_text(Value value, Arena& arena);

@@ -46,11 +46,12 @@ std::span<const Value> RowAssembler::assemble(const Batch& batch, Row row) {
   }
   Value* out = values_.data();
   const Value* star_values = star_values_.data();
+  const Column* columns = batch.columns.data();
   for (const Pick pick : recipe_->picks) {
     if (pick.from == Pick::From::star) {
       *out++ = star_values[pick.index];
     } else if (pick.from == Pick::From::column) {
-      *out++ = batch.columns[pick.index][row];
+      *out++ = columns[pick.index][row];
     } else {
       *out++ = mask_whole(star_values[pick.index], *batch.arena);
     }

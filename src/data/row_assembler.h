@@ -20,9 +20,8 @@ class Header {
   explicit Header(std::vector<std::string> names);
 
   const std::vector<std::string>& names() const { return names_; }
-  // `"name":` for each field, padded, and the size of them all.
+  // `"name":` for each field, padded.
   const std::vector<std::string_view>& json_keys() const { return json_keys_; }
-  size_t json_keys_size() const { return key_bytes_.size(); }
 
  private:
   std::vector<std::string> names_;

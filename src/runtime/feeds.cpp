@@ -114,7 +114,7 @@ class OperatorFeed final : public Feed, private Output {
  private:
   // Results carry their own order, so they need no delivery.
   void emit(const Batch& batch) override {
-    gathering_.pack_results(batch, group_, key_, block_);
+    gathering_.pack_results(batch, group_, keys_, block_);
     gathering_.results().add(block_);
     worker_->bound_memory();
   }
@@ -131,7 +131,7 @@ class OperatorFeed final : public Feed, private Output {
   uint8_t group_ = 0;
   Worker* worker_ = nullptr;
   BatchBuilder builder_;
-  Buffer key_;
+  BatchKeys keys_;
   SortBlock block_;
 };
 

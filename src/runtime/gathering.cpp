@@ -11,14 +11,18 @@ namespace {
 
 void put_time(Buffer& key, Time time) { key.put(std::byteswap(static_cast<uint64_t>(time) ^ uint64_t{1} << 63)); }
 
-void pack_payload(const Batch& batch, Row row, size_t width, SortBlock& block) {
+void pack_rows(const Batch& batch, size_t width, const BatchKeys& keys, SortBlock& block) {
   const std::span<const Column> columns = batch.columns.first(width);
-  size_t bound = sizeof(Time) + sizeof(Position);
-  for (const Column& column : columns) bound += packed_size_bound(column[row]);
-  char* out = store(store(block.payload().room(bound), batch.times[row]), batch.positions[row]);
-  for (const Column& column : columns) out = pack(out, column[row]);
-  block.payload().commit(out);
-  block.end_row();
+  for (size_t i = 0; i < batch.rows.size(); ++i) {
+    const Row row = batch.rows[i];
+    size_t bound = sizeof(Time) + sizeof(Position);
+    for (const Column& column : columns) bound += packed_size_bound(column[row]);
+    block.begin_row(keys[i]);
+    char* out = store(store(block.payload().room(bound), batch.times[row]), batch.positions[row]);
+    for (const Column& column : columns) out = pack(out, column[row]);
+    block.payload().commit(out);
+    block.end_row();
+  }
 }
 
 }  // namespace
@@ -29,48 +33,40 @@ Gathering::Gathering(Exchange exchange, SortSpace& space)
       gathered_(std::make_unique<Sorter>(space)),
       results_(exchange_.make_operator ? std::make_unique<Sorter>(space) : nullptr) {}
 
-void Gathering::begin_row(const Batch& values, Row row, size_t intake, Buffer& key, SortBlock& block) const {
-  key.clear();
+void Gathering::make_keys(const Batch& values, size_t intake, BatchKeys& keys) const {
+  auto* groups = values.arena->allocate<uint8_t>(values.rows.size());
   if (keyed()) {
-    for (const size_t index : exchange_.partition_by) append_group_key(key, values.columns[index][row]);
-    const auto group = static_cast<uint8_t>(hash_bytes(key.view()) % key_groups);
-    key.clear();
-    key.put(group);
+    keys.make(values.rows, [&](size_t, Row row, Buffer& key) {
+      for (const size_t index : exchange_.partition_by) append_group_key(key, values.columns[index][row]);
+    });
+    for (size_t i = 0; i < values.rows.size(); ++i) groups[i] = static_cast<uint8_t>(hash_bytes(keys[i]) % key_groups);
   }
-  switch (exchange_.order) {
-    case Exchange::Order::arrival: key.room(0); break;
-    case Exchange::Order::keys:
-      for (const auto& [index, descending] : exchange_.sort_keys)
-        append_sort_key(key, values.columns[index][row], descending);
-      break;
-    case Exchange::Order::time:
-      put_time(key, values.times[row]);
-      // One intake's rows already arrive in the order of their positions, which a stable sort keeps.
-      if (exchange_.intakes.size() > 1 || exchange_.make_combiner) {
-        key.put(std::byteswap(values.positions[row]));
-        key.put(std::byteswap(static_cast<uint32_t>(intake)));
-      }
-      break;
-  }
-  block.begin_row(key.view());
+  // One intake's rows already arrive in the order of their positions, which a stable sort keeps.
+  const bool by_position = exchange_.intakes.size() > 1 || exchange_.make_combiner;
+  keys.make(values.rows, [&](size_t i, Row row, Buffer& key) {
+    if (keyed()) key.put(groups[i]);
+    for (const auto& [index, descending] : exchange_.sort_keys)
+      append_sort_key(key, values.columns[index][row], descending);
+    if (exchange_.order != Exchange::Order::time) return;
+    put_time(key, values.times[row]);
+    if (!by_position) return;
+    key.put(std::byteswap(values.positions[row]));
+    key.put(std::byteswap(static_cast<uint32_t>(intake)));
+  });
 }
 
-void Gathering::pack(const Batch& values, size_t intake, Buffer& key, SortBlock& block) const {
-  for (const Row row : values.rows) {
-    begin_row(values, row, intake, key, block);
-    pack_payload(values, row, exchange_.width, block);
-  }
+void Gathering::pack(const Batch& values, size_t intake, BatchKeys& keys, SortBlock& block) const {
+  make_keys(values, intake, keys);
+  pack_rows(values, exchange_.width, keys, block);
 }
 
-void Gathering::pack_results(const Batch& results, uint8_t group, Buffer& key, SortBlock& block) const {
-  for (const Row row : results.rows) {
-    key.clear();
+void Gathering::pack_results(const Batch& results, uint8_t group, BatchKeys& keys, SortBlock& block) const {
+  keys.make(results.rows, [&](size_t, Row row, Buffer& key) {
     put_time(key, results.times[row]);
     key.put(std::byteswap(results.positions[row]));
     key.put(group);
-    block.begin_row(key.view());
-    pack_payload(results, row, exchange_.results.size(), block);
-  }
+  });
+  pack_rows(results, exchange_.results.size(), keys, block);
 }
 
 void Gathering::add(SortBlock& block) {

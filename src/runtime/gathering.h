@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "operators/operator.h"
 #include "runtime/sort/sorter.h"
@@ -13,6 +14,31 @@ namespace penstock {
 // Keyed state is split into this many groups whatever the number of threads, so that results do not depend on that.
 inline constexpr unsigned key_groups = 64;
 
+// A key for each selected row of a batch. All are made before any is used, since reading a key back as whole words
+// just after writing it in pieces would stall the processor.
+class BatchKeys {
+ public:
+  // `append` adds the row's key to the buffer.
+  template <class Append>
+  void make(Rows rows, Append&& append) {
+    bytes_.clear();
+    bytes_.room(0);
+    ends_.resize(rows.size() + 1);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      append(i, rows[i], bytes_);
+      ends_[i + 1] = bytes_.size();
+    }
+  }
+  // By the row's index in the selection.
+  std::string_view operator[](size_t index) const {
+    return {bytes_.data() + ends_[index], bytes_.data() + ends_[index + 1]};
+  }
+
+ private:
+  Buffer bytes_;
+  std::vector<size_t> ends_;
+};
+
 // An Exchange while it runs: the rows gathered for it, and then the results of its operator.
 class Gathering {
  public:
@@ -21,12 +47,12 @@ class Gathering {
   const Exchange& exchange() const { return exchange_; }
   bool keyed() const { return !exchange_.partition_by.empty(); }
 
-  // Adds rows of an intake's values, or the combiner's, to a block. `key` is scratch. Any thread may call these.
-  void pack(const Batch& values, size_t intake, Buffer& key, SortBlock& block) const;
-  // Starts the row, leaving its payload to the caller.
-  void begin_row(const Batch& values, Row row, size_t intake, Buffer& key, SortBlock& block) const;
+  // Any thread may call these three, with keys of its own.
+  void make_keys(const Batch& values, size_t intake, BatchKeys& keys) const;
+  // Adds rows of an intake's values, or the combiner's, to a block.
+  void pack(const Batch& values, size_t intake, BatchKeys& keys, SortBlock& block) const;
   // The same for what the operator of a key group emits.
-  void pack_results(const Batch& results, uint8_t group, Buffer& key, SortBlock& block) const;
+  void pack_results(const Batch& results, uint8_t group, BatchKeys& keys, SortBlock& block) const;
 
   // Takes the rows of a block from `pack`.
   void add(SortBlock& block);

@@ -21,7 +21,7 @@ class CombiningStep final : public Transform, private Output {
 
  private:
   void emit(const Batch& batch) override {
-    gathering_.pack(batch, intake_, key_, block_);
+    gathering_.pack(batch, intake_, keys_, block_);
     gathering_.add(block_);
   }
   void reject(const Batch& /*batch*/, Row /*row*/, std::string_view reason) override { reject(0, {}, reason); }
@@ -33,7 +33,7 @@ class CombiningStep final : public Transform, private Output {
   size_t intake_;
   IntakeReader reader_;
   std::unique_ptr<Combiner> combiner_;
-  Buffer key_;
+  BatchKeys keys_;
   SortBlock block_;
 };
 
@@ -56,13 +56,14 @@ class GatheringStep final : public Transform {
     const Batch values = reader_.read(batch, output);
     SortBlock& block = worker_.block_for(node_);
     if (encoder_) {
-      for (const Row row : values.rows) {
-        gathering_.begin_row(values, row, intake_, key_, block);
-        encoder_->encode(batch, row, block.payload());
+      gathering_.make_keys(values, intake_, keys_);
+      for (size_t i = 0; i < values.rows.size(); ++i) {
+        block.begin_row(keys_[i]);
+        encoder_->encode(batch, values.rows[i], block.payload());
         block.end_row();
       }
     } else {
-      gathering_.pack(values, intake_, key_, block);
+      gathering_.pack(values, intake_, keys_, block);
     }
     worker_.bound_memory();
   }
@@ -74,7 +75,7 @@ class GatheringStep final : public Transform {
   Gathering& gathering_;
   IntakeReader reader_;
   std::unique_ptr<RowEncoder> encoder_;
-  Buffer key_;
+  BatchKeys keys_;
 };
 
 class SealStep final : public Transform {

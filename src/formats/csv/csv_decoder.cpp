@@ -30,11 +30,8 @@ class CsvLayout final : public RowLayout {
     thread_local RowSplitter splitter(delimiter_);
     splitter.set_delimiter(delimiter_);
     splitter.split(raw);
-    const RowSplitter& cells = splitter;
-    const size_t count = names_.size();
-    values.resize(values.size() + count);
-    Value* out = &values[values.size() - count];
-    for (size_t i = 0; i < count; ++i) out[i] = cells.cell(i, arena);
+    values.resize(values.size() + splitter.cell_count());
+    splitter.all_cells(&values[values.size() - splitter.cell_count()], arena);
   }
 
  private:

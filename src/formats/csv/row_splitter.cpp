@@ -33,6 +33,7 @@ void RowSplitter::add_cell(size_t end) {
 }
 
 RowSplitter::Outcome RowSplitter::split_irregular(std::string_view text) {
+  split_regular_ = regular_row_splitter(true);
   for (size_t start = 0;;) {
     const bool quoted = text.substr(start).starts_with('"');
     const size_t content_end = quoted ? quoted_end(text, start) : start;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -25,11 +26,12 @@ class RowSplitter {
   // Splits the row that padded `text` starts with.
   Outcome split(std::string_view text) {
     text_ = text.data();
-    count_ = split_regular_row(text, delimiter_, &bounds_[1], bounds_.size() - 1 - cell_ends_slack);
+    const RegularRow regular = split_regular_(text, delimiter_, &bounds_[1], bounds_.size() - 1 - cell_ends_slack);
+    count_ = regular.cell_count;
     const Outcome outcome = count_ > 0 ? Outcome::good : split_irregular(text);
-    uint32_t& end = bounds_[count_];
-    consumed_ = std::min<size_t>(end + 1, text.size());
-    if (end > 0 && text[end - 1] == '\r') --end;
+    const size_t end = regular.cell_count > 0 ? regular.end : bounds_[count_];
+    consumed_ = std::min(end + 1, text.size());
+    bounds_[count_] = static_cast<uint32_t>(end > 0 && text[end - 1] == '\r' ? end - 1 : end);
     return outcome;
   }
 
@@ -44,20 +46,29 @@ class RowSplitter {
     return {text_ + static_cast<uint32_t>(bounds_[index] + 1), text_ + bounds_[index + 1]};
   }
   // NULL if empty, else a cell without its quotes.
-  Value cell(size_t index, Arena& arena) const {
-    const std::string_view raw = raw_cell(index);
-    if (raw.empty()) return {};
-    return Value::of_bytes(Type::cell, raw.front() == '"' ? unquote(raw, arena) : raw);
+  Value cell(size_t index, Arena& arena) const { return value_of(raw_cell(index), arena); }
+  void all_cells(Value* out, Arena& arena) const {
+    const char* start = text_;
+    for (const uint32_t end : std::span(bounds_).subspan(1, count_)) {
+      *out++ = value_of({start, text_ + end}, arena);
+      start = text_ + end + 1;
+    }
   }
 
  private:
   static constexpr size_t initial_room = 64;
+
+  static Value value_of(std::string_view raw, Arena& arena) {
+    if (raw.empty()) return {};
+    return Value::of_bytes(Type::cell, raw.front() == '"' ? unquote(raw, arena) : raw);
+  }
 
   Outcome split_irregular(std::string_view text);
   void add_cell(size_t end);
   static std::string_view unquote(std::string_view raw, Arena& arena);
 
   char delimiter_;
+  SplitRegularRow split_regular_ = regular_row_splitter(false);  // Until the first row that it cannot split.
   const char* text_ = nullptr;
   std::vector<uint32_t> bounds_;
   size_t count_ = 0;

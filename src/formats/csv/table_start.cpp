@@ -53,7 +53,9 @@ size_t count_title_lines(const std::vector<Line>& lines, const DecodeRequest& re
   });
   const auto count = static_cast<size_t>(header - lines.begin());
   if (count > max_title_lines || count + 1 >= lines.size() || header->filled < 2) return 0;
-  const auto is_value = [](const std::string& cell) { return !as_spelled(Value::text(cell)).is_textual(); };
+  const auto is_value = [](const std::string& cell) {
+    return !as_spelled(Value::text(Buffer(cell).view())).is_textual();
+  };
   const auto as_wide = [&](const Line& line) { return line.cells.size() == header->cells.size(); };
   const bool table_follows = 2 * std::count_if(header + 1, lines.end(), as_wide) > lines.end() - header - 1;
   return table_follows && std::ranges::none_of(header->cells, is_value) ? count : 0;

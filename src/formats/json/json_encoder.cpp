@@ -72,13 +72,7 @@ class JsonRowEncoder final : public RowEncoder {
       }
     }
     const std::span<const Value> values = assembler_.assemble(batch, row);
-    const Header& header = *assembler_.header();
-    size_t bound = header.json_keys_size() + 2;
-    for (const Value value : values) bound += json_size_bound(value);
-    char* at = store(out.room(bound), '{');
-    const std::string_view* key = header.json_keys().data();
-    for (const Value value : values) at = store(write_json(copy_padded(at, *key++), value), ',');
-    out.commit(store(values.empty() ? at : at - 1, '}'));
+    append_json_object(out, assembler_.header()->json_keys(), values);
   }
 
   RowAssembler assembler_;

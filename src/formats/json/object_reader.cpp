@@ -17,6 +17,22 @@ constexpr size_t max_lead_bytes = size_t{1} << 20;
   return size <= start.size() || std::string_view(at, end).starts_with(text);
 }
 
+// Returns `end`. Finding that takes the processor a while, during which it cannot start on the next field; but many
+// fields have one length, and then it can run ahead on that guess, which it checks later like any branch.
+[[gnu::always_inline]] inline const char* ObjectReader::Lead::past_value(const char* start_of_value, const char* end) {
+  constexpr uint32_t trusted_after = 32;
+  const char* guess = start_of_value + value_size;
+  if (steady >= trusted_after) {
+    const char* opaque = guess;
+    asm("" : "+r"(opaque));  // Or the compiler, knowing the two equal, would use `end`.
+    if (guess == end) [[likely]]
+      return opaque;
+  }
+  steady = (steady + 1) * uint32_t{guess == end};
+  value_size = static_cast<uint32_t>(end - start_of_value);
+  return end;
+}
+
 ObjectReader::ObjectReader(const DecodeRequest& request) : request_(request), scanner_(request.limits.max_depth) {
   for (size_t i = 0; i < request.fields.size(); ++i) {
     fields_by_name_[fold_name(request.fields[i].request.name)] = static_cast<int32_t>(i);
@@ -49,7 +65,7 @@ const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* ta
     previous = lead;
     at += lead->size;
     if (lead->field == Lead::closes) return at;
-    at = skip_json_space(at);
+    const char* start = at = skip_json_space(at);
     if (lead->field == Lead::unwanted) {
       at = scanner_.skip_value(at, 1);
     } else if (Value& value = target->field(static_cast<size_t>(lead->field)); value.is_absent()) [[likely]] {
@@ -58,6 +74,7 @@ const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* ta
       at = read_repeat(at, lead->field);
     }
     if (at == nullptr) return nullptr;
+    at = lead->past_value(start, at);
   }
 }
 

@@ -36,11 +36,14 @@ class ObjectReader {
     uint32_t beyond = 0;  // A bit for each byte of `start` past the lead's end.
     uint32_t size = 0;
     int32_t field = unwanted;
+    uint32_t value_size = 0;  // Of the value that followed last time,
+    uint32_t steady = 0;      // and for how many records it has been that.
     Lead* next = nullptr;
     Lead* next_before = nullptr;
     std::string text;
 
     bool matches(const char* at, const char* end) const;
+    const char* past_value(const char* start_of_value, const char* end);
   };
 
   Lead* find_lead(Lead& previous, const char* at, const char* end, DecodeTarget* target);

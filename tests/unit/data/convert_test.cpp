@@ -27,6 +27,26 @@ TEST(ParseNumber, RefusesWhatIsNoFiniteNumber) {
   }
 }
 
+TEST(ParseNumber, ReadsShortCellsAsItDoesAnyText) {
+  std::mt19937 random(1);
+  for (int i = 0; i < 50'000; ++i) {
+    Buffer text;
+    for (size_t length = random() % 10; length > 0; --length)
+      text.put("0123456789012345678..-e/:\xC3\xFF"[random() % 27]);
+    const Value expected = parse_number(text.view());
+    const Value number = to_number(Value::of_bytes(Type::cell, text.view()));
+    ASSERT_EQ(number.is_error() ? "" : formatted(number), expected.is_null() ? "" : formatted(expected)) << text.view();
+  }
+}
+
+TEST(Integers, AreWrittenAsTheLibraryDoes) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 50'000; ++i) {
+    const int64_t number = static_cast<int64_t>(random()) >> random() % 64;
+    ASSERT_EQ(formatted(Value::integer(number)), std::to_string(number));
+  }
+}
+
 TEST(Reals, AreReadAndWrittenAsTheLibrariesDo) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 20'000; ++i) {
