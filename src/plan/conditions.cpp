@@ -34,10 +34,11 @@ bool is_safe(const Expr& condition) {
          all_arguments(condition, is_plain_value);
 }
 
-bool calls_user_function(const Expr& expr) {
+bool must_stay(const Expr& expr) {
   const FunctionPtr& function = expr.function;
+  if (function && function->info.varies) return true;
   if (function && !function->name.starts_with('$') && builtin_functions().find(function->name) != function) return true;
-  return std::ranges::any_of(expr.arguments, [](const ExprPtr& argument) { return calls_user_function(*argument); });
+  return std::ranges::any_of(expr.arguments, [](const ExprPtr& argument) { return must_stay(*argument); });
 }
 
 ExprPtr may_hold(const ExprPtr& condition) {

@@ -14,8 +14,9 @@ namespace penstock {
 // Whether it is made of equalities and NULL tests of plain values. No row can fail on such a condition, and values
 // that fall into one group give it one answer.
 bool is_safe(const Expr& condition);
-// Users' functions may be slow, or give another answer each time, so their calls are neither moved nor repeated.
-bool calls_user_function(const Expr& expr);
+// Whether it has a call that is neither moved nor repeated: one that varies, or is not the library's and so may count
+// its calls or be slow.
+bool must_stay(const Expr& expr);
 // A condition that cannot fail, and holds wherever `condition` holds or fails.
 ExprPtr may_hold(const ExprPtr& condition);
 

@@ -25,7 +25,7 @@ class KeyFinder {
     for (const ExprPtr& conjunct : conjuncts_) {
       for (size_t side = 0; side < 2; ++side) {
         const ExprPtr guard = join.over_input(conjunct, side);
-        if (guard && !calls_user_function(*guard)) guards_[side].push_back(may_hold(guard));
+        if (guard && !must_stay(*guard)) guards_[side].push_back(may_hold(guard));
       }
     }
   }

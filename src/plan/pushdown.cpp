@@ -54,7 +54,7 @@ Tests tests_of(const Formula& condition, NodeId origin) {
 Tests scouts_of(const Test& fallible) {
   Tests scouts;
   for (const ExprPtr& conjunct : conjuncts(fallible.formula.expr)) {
-    if (!calls_user_function(*conjunct)) scouts.push_back({Test::Kind::scout, {may_hold(conjunct)}, fallible.origin});
+    if (!must_stay(*conjunct)) scouts.push_back({Test::Kind::scout, {may_hold(conjunct)}, fallible.origin});
   }
   return scouts;
 }
@@ -119,7 +119,7 @@ class Pushdown {
     };
     for (Test& test : std::exchange(place.arriving, {})) {
       const bool is_fallible = test.kind == Test::Kind::fallible;
-      const bool may_move = !is_fallible || (place.after.empty() && !calls_user_function(*test.formula.expr));
+      const bool may_move = !is_fallible || (place.after.empty() && !must_stay(*test.formula.expr));
       if ((may_move && passes(test)) || test.kind == Test::Kind::scout) continue;
       if (is_fallible) std::ranges::for_each(scouts_of(test), passes);
       place.after.push_back(std::move(test));

@@ -139,10 +139,8 @@ FunctionPtr user_function(const Expression& call, const Options& options) {
   refuse_modifiers(call);
   std::vector<std::string> names;
   for (const FunctionPtr& function : options.user_functions) {
-    names.push_back(function->name.substr(function->name.starts_with("udf.") ? 4 : 0));
-    if (!same_name(names.back(), call.name())) continue;
-    expect_arguments(call, function->min_arguments, function->max_arguments, function->info.signature);
-    return function;
+    if (same_name(function->name, call.name())) return function;
+    names.push_back(function->name);
   }
   refuse(call.names.back().where, fmt::format("There is no user function '{}'", call.name()),
          names.empty() ? "Define it first: this job has no user functions." : suggest_nearest(call.name(), names));

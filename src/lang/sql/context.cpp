@@ -12,6 +12,7 @@ namespace penstock::sql {
 namespace {
 
 constexpr size_t max_plan_size = 100'000;
+constexpr size_t max_total_weight = 4'000'000;
 constexpr size_t max_quote_size = 120;
 
 }  // namespace
@@ -64,6 +65,13 @@ void Context::note_field(const Name& field) {
     refuse(field.where, fmt::format("A query can name at most {}", format_count(max_list_size, "field")),
            "Pass the others on with *.");
   }
+}
+
+void Context::note_expression(const Expr& expr) {
+  weight_ += expr.weight;
+  if (weight_ <= max_total_weight) return;
+  refuse({}, fmt::format("The query's expressions have over {}", format_count(max_total_weight, "part")),
+         "CASE and BETWEEN repeat their first operand: compute that in an earlier step.");
 }
 
 void Context::require_bounded(bool is_reference, const Location& where, std::string_view what, std::string hint) const {

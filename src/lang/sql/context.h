@@ -30,6 +30,8 @@ class Context {
 
   // Counts the fields that the script names, and refuses too many.
   void note_field(const Name& field);
+  // The same for the parts of its expressions, which a repeated operand multiplies.
+  void note_expression(const Expr& expr);
   // Refuses plain SQL, which needs the end of its input, on rows that count as live.
   void require_bounded(bool is_reference, const Location& where, std::string_view what, std::string hint) const;
 
@@ -42,6 +44,7 @@ class Context {
   std::vector<size_t> depths_;  // By NodeId.
   std::set<ColumnId> text_columns_;
   std::set<std::string> fields_;
+  size_t weight_ = 0;
 };
 
 // The text at `where` on one line, cut short if it is long.

@@ -115,8 +115,7 @@ ExprPtr ExpressionBinder::user_call(const Expression& call) const {
   std::vector<ExprPtr> arguments;
   arguments.reserve(call.operands.size());
   for (const ExpressionPtr& operand : call.operands) arguments.push_back(argument(*operand).expr);
-  // Never computed ahead, since it may give each row another answer.
-  return located(call.where, [&] { return penstock::call(function, std::move(arguments)); });
+  return located(call.where, [&] { return checked_call(function, std::move(arguments), context_.plan.limits); });
 }
 
 ExprPtr ExpressionBinder::metadata(const Expression& call) const {
@@ -133,7 +132,11 @@ ExprPtr ExpressionBinder::metadata(const Expression& call) const {
 }
 
 Formula ExpressionBinder::formula(const Expression& expression) const {
-  return {located(expression.where, [&] { return bind(expression); }), quote(expression.where)};
+  return located(expression.where, [&] {
+    Formula bound{bind(expression), quote(expression.where)};
+    context_.note_expression(*bound.expr);
+    return bound;
+  });
 }
 
 std::vector<Formula> ExpressionBinder::formulas(const Expressions& expressions) const {

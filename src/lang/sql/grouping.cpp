@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "data/nested.h"
 #include "lang/sql/aggregates.h"
@@ -39,7 +40,7 @@ void Grouping::bind_keys(const Select& select) {
   for (const ExpressionPtr& key : select.group_by) {
     std::vector<NamedWindow> windows = bind_windows(*key, rows_);
     if (windows.empty()) {
-      keys.push_back(rows_.formula(*key));
+      keys.push_back(bind_key(*key, select));
     } else if (windows_.empty()) {
       windows_ = std::move(windows);
     } else {
@@ -56,6 +57,29 @@ void Grouping::bind_keys(const Select& select) {
   }
 }
 
+// In a join, `field` and `source.field` are one key, whichever of them GROUP BY and the select list each write.
+Formula Grouping::bind_key(const Expression& key, const Select& select) {
+  const auto is_qualified = [&](const Expression& path) {
+    return path.kind == Expression::Kind::path && path.names.size() == 2 &&
+           rows_.scope().find(path.names[0].text) != nullptr;
+  };
+  std::vector<const Expression*> spellings;
+  for (const auto& [alias, value] : select.items) {
+    if (key.is_single_name() && is_qualified(*value) && same_name(value->name(), key.name()))
+      spellings.push_back(value.get());
+    has_select_item_as_key_ |= key.literal || (key.is_single_name() && alias && same_name(alias->text, key.name()));
+  }
+  const Expression& meant = spellings.size() == 1 ? *spellings.front() : key;
+  Formula bound = rows_.formula(meant);
+  if (is_qualified(meant)) qualified_keys_.emplace(fold_name(meant.name()), bound.expr);
+  return bound;
+}
+
+ExprPtr Grouping::row_value(const Expression& part) const {
+  const std::string name = part.is_single_name() && rows_.scope().find(part) == nullptr ? fold_name(part.name()) : "";
+  return qualified_keys_.count(name) == 1 ? qualified_keys_.find(name)->second : rows_.bind(part);
+}
+
 Formula Grouping::formula(const Expression& expression, const Override& override) {
   std::vector<std::pair<const Expression*, ExprPtr>> row_values;
   const ExpressionBinder groups(context_, rows_.scope(), [&](const Expression& part) -> ExprPtr {
@@ -63,7 +87,7 @@ Formula Grouping::formula(const Expression& expression, const Override& override
     if (is_aggregate(part)) return column(result_of(part));
     if (part.kind == Expression::Kind::window) return window_record();
     if (part.kind != Expression::Kind::path && !analytic_kind(part)) return nullptr;
-    return row_values.emplace_back(&part, rows_.bind(part)).second;
+    return row_values.emplace_back(&part, row_value(part)).second;
   });
   Formula bound = groups.formula(expression);
   bound.expr = reusing(bound.expr, aggregate_.keys);
@@ -97,11 +121,12 @@ std::optional<ColumnId> Grouping::ungrouped_column(const Expr& value) const {
   return stray == read.end() ? std::nullopt : std::optional(*stray);
 }
 
-void Grouping::refuse_ungrouped(const Location& where) {
+void Grouping::refuse_ungrouped(const Location& where) const {
   const std::string text = quote(where);
-  refuse(where, fmt::format("'{}' is neither a key of GROUP BY nor inside an aggregate", text),
-         text.ends_with('*') ? "List the keys and aggregates. TopOne() and Collect() give whole events."
-                             : fmt::format("Add it to GROUP BY, or aggregate it, as in MAX({}).", text));
+  std::string hint = fmt::format("Add it to GROUP BY, or aggregate it, as in MAX({}).", text);
+  if (has_select_item_as_key_) hint = "GROUP BY does not see the select list's names or positions: repeat the value.";
+  if (text.ends_with('*')) hint = "List the keys and aggregates. TopOne() and Collect() give whole events.";
+  refuse(where, fmt::format("'{}' is neither a key of GROUP BY nor inside an aggregate", text), std::move(hint));
 }
 
 ColumnId Grouping::result_of(const Expression& call) {

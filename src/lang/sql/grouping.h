@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -25,11 +26,13 @@ class Grouping {
 
  private:
   void bind_keys(const Select& select);
+  Formula bind_key(const Expression& key, const Select& select);
+  ExprPtr row_value(const Expression& part) const;
   ColumnId result_of(const Expression& call);
   ExprPtr window_record();
   // The first column of the rows that `value`, over the groups, still reads.
   std::optional<ColumnId> ungrouped_column(const Expr& value) const;
-  [[noreturn]] static void refuse_ungrouped(const Location& where);
+  [[noreturn]] void refuse_ungrouped(const Location& where) const;
   NodeId add_window(const NamedWindow& window, Union& merge);
 
   Context& context_;
@@ -38,6 +41,8 @@ class Grouping {
   Aggregate aggregate_;  // With several windows, its columns are those of their union.
   std::optional<ColumnId> window_column_;
   std::set<ColumnId> own_columns_;
+  std::multimap<std::string, ExprPtr> qualified_keys_;  // Keys written `source.field`, by folded field.
+  bool has_select_item_as_key_ = false;                 // By name or position, which are not keys.
 };
 
 }  // namespace penstock::sql

@@ -27,6 +27,15 @@ ExprPtr resolve_name(Context& context, const RowShape& shape, const Name& name) 
   return context.is_typed_text(*value) ? value : as_read_at(context.options.compatibility, value);
 }
 
+// NULL in a row that an outer join found no match for.
+ExprPtr whole_event(Context& context, const Source& source) {
+  ExprPtr event = resolve_path(context, source.shape, {});
+  const auto star = std::ranges::find_if(source.shape, &RowPart::is_star);
+  const ExprPtr witness = source.time || star == source.shape.end() ? source.time : column(star->column);
+  if (!source.may_be_unmatched || !witness) return event;
+  return choice({call("$is_null", {witness}), constant(Value()), event});
+}
+
 }  // namespace
 
 Scope Scope::of(const Relation& rows, std::string name) {
@@ -69,7 +78,7 @@ ExprPtr resolve_path(Context& context, const Scope& scope, std::span<const Name>
   }
   // Alone, a name that is both a source's and a column's is the column.
   if (const Source* source = scope.find(first.text); source != nullptr && (path.size() > 1 || owners.empty())) {
-    return resolve_path(context, source->shape, path.subspan(1));
+    return path.size() == 1 ? whole_event(context, *source) : resolve_path(context, source->shape, path.subspan(1));
   }
   if (owners.size() > 1) {
     refuse(first.where, fmt::format("More than one source has a column '{}'", first.text),

@@ -79,7 +79,16 @@ std::string suggest_keyword(const Token& token) {
   for (const std::string_view word : reserved_words) {
     if (word.size() > 2) keywords.emplace_back(word);
   }
-  return suggest(token.text, keywords);
+  // Few slips are in the first letter, and a word cut short is the likeliest of all.
+  const auto starts_alike = [&](std::string_view keyword, size_t length) {
+    return same_name(keyword.substr(0, length), std::string_view(token.text).substr(0, length));
+  };
+  for (std::string& keyword : keywords) {
+    if (starts_alike(keyword, token.text.size())) return suggest_nearest(token.text, {&keyword, 1});
+  }
+  const std::string nearest = suggest(token.text, keywords);
+  std::erase_if(keywords, [&](const std::string& keyword) { return !starts_alike(keyword, 1); });
+  return nearest == suggest_nearest(token.text, keywords) ? nearest : "";
 }
 
 }  // namespace
