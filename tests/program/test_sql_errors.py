@@ -128,6 +128,7 @@ FLAT = {
     "or": ("SELECT k FROM a WHERE " + " OR ".join(f"k = {i}" for i in range(20_000)), 1),
     "in": (f"SELECT k FROM a WHERE k IN ({', '.join(map(str, range(100_000)))})", 1),
     "plus": ("SELECT " + " + ".join(["k * 2 - k"] * 10_000) + " FROM a", 10_000),
+    "paths": (f"SELECT {'COALESCE(' * 250}k{('.k' * 250 + ', 1)') * 250} FROM a", 1),
     "union": (f"SELECT SUM(k) FROM ({' UNION '.join(['SELECT k FROM a'] * 2000)})", 2000),
 }
 

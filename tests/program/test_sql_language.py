@@ -134,8 +134,8 @@ CASES = {
     ),
     "cross join": ("SELECT COUNT(*) FROM s a CROSS JOIN s b, names", [(32,)]),
     "the gap as a value": (
-        "SELECT DATEDIFF(second, a, b), DATEDIFF(second, a.t, b.t) AS d FROM s a TIMESTAMP BY a.t JOIN s b TIMESTAMP BY b.t"
-        " ON DATEDIFF(minute, a, b) > 0.17",
+        "SELECT DATEDIFF(second, a, b), DATEDIFF(second, a.t, b.t) AS d FROM s a TIMESTAMP BY a.t"
+        " JOIN s b TIMESTAMP BY b.t ON DATEDIFF(minute, a, b) > 0.17",
         [(11, 11)],
     ),
     "several windows": (
@@ -210,6 +210,13 @@ def test_query(penstock, sql, expected):
     assert values(query(penstock, sql)) == expected
 
 
+def test_a_long_path(penstock):
+    row = {"k": "found"}
+    for _ in range(100):
+        row = {"in": row}
+    assert values(run(penstock, f"SELECT {'[in].' * 100}k FROM s", s=[row])) == [("found",)]
+
+
 def test_declared_values_show_through_a_star(penstock):
     rows = [{"N": "1", "x": "kept"}, {"n": None}, {"x": 1}, {"n": "one"}]
     result = run(penstock, "CREATE TABLE s (n float) SELECT * FROM s", s=rows, status=3)
@@ -262,7 +269,8 @@ def test_integers_past_2_to_the_53_group_apart(penstock):
 
 def test_day_windows_in_a_zone(penstock):
     rows = [{"t": t} for t in ("2024-03-30T23:30Z", "2024-03-31T21:30Z", "2024-03-31T22:30Z")]
-    sql = f"SELECT System.Timestamp(), COUNT(*) {TIMED} GROUP BY TumblingWindow(Duration(day, 1), TimeZone('Europe/Berlin'))"
+    window = "TumblingWindow(Duration(day, 1), TimeZone('Europe/Berlin'))"
+    sql = f"SELECT System.Timestamp(), COUNT(*) {TIMED} GROUP BY {window}"
     assert values(run(penstock, sql, s=rows)) == [
         ("2024-03-31T22:00:00.0000000Z", 2),
         ("2024-04-01T22:00:00.0000000Z", 1),

@@ -17,9 +17,6 @@ namespace {
 
 using Kind = Expression::Kind;
 
-// Arithmetic with more parts than this is kept flat, so that no run of operators makes a deep tree.
-constexpr size_t max_nested_chain_weight = 64;
-
 [[noreturn]] void refuse_misplaced(const Expression& expression) {
   if (expression.kind == Kind::star) {
     refuse(expression.where, "A star cannot stand for a value here", "Name a field, or a source for its whole event.");
@@ -60,8 +57,8 @@ ExprPtr ExpressionBinder::apply(std::string_view function, std::vector<ExprPtr> 
 // Not inlined, which keeps the frames of deeply nested expressions small.
 [[gnu::noinline]] ExprPtr ExpressionBinder::combine(const Expression& expression, std::vector<ExprPtr> values) const {
   switch (expression.kind) {
-    case Kind::member: return follow_path(values[0], expression.names);
-    case Kind::chain: return chain(expression, std::move(values));
+    case Kind::member: return follow_path(context_, values[0], expression.names);
+    case Kind::chain: return arithmetic(expression, values);
     case Kind::between: return all_of({apply(">=", {values[0], values[1]}), apply("<=", {values[0], values[2]})});
     case Kind::all_of: return all_of(std::move(values));
     case Kind::any_of: return any_of(std::move(values));
@@ -74,20 +71,10 @@ ExprPtr ExpressionBinder::apply(std::string_view function, std::vector<ExprPtr> 
   }
 }
 
-ExprPtr ExpressionBinder::chain(const Expression& expression, std::vector<ExprPtr> values) const {
-  size_t weight = 0;
-  for (const ExprPtr& value : values) weight += value->weight;
-  const bool stays_flat = values.size() > 2 && weight > max_nested_chain_weight;
-  std::vector<ExprPtr> parts = {values.front()};
-  for (size_t i = 1; i < values.size(); ++i) {
-    const std::string& symbol = expression.names[i - 1].text;
-    if (stays_flat) {
-      parts.insert(parts.end(), {text_constant(symbol), values[i]});
-    } else {
-      parts.front() = apply(symbol, {parts.front(), values[i]});
-    }
-  }
-  return stays_flat ? checked_call(chain_function(), std::move(parts), context_.plan.limits) : parts.front();
+ExprPtr ExpressionBinder::arithmetic(const Expression& expression, const std::vector<ExprPtr>& values) const {
+  std::vector<Link> links;
+  for (size_t i = 1; i < values.size(); ++i) links.push_back({expression.names[i - 1].text, values[i]});
+  return chain(values.front(), links, context_.plan.limits);
 }
 
 ExprPtr ExpressionBinder::function_call(const Expression& call) const {

@@ -40,7 +40,7 @@ class ExpressionBinder {
   std::vector<ExprPtr> operands(const Expression& expression) const;
   ExprPtr apply(std::string_view function, std::vector<ExprPtr> arguments) const;
   ExprPtr combine(const Expression& expression, std::vector<ExprPtr> values) const;
-  ExprPtr chain(const Expression& expression, std::vector<ExprPtr> values) const;
+  ExprPtr arithmetic(const Expression& expression, const std::vector<ExprPtr>& values) const;
   ExprPtr function_call(const Expression& call) const;
   ExprPtr special_call(const Expression& call) const;
   ExprPtr user_call(const Expression& call) const;

@@ -7,9 +7,13 @@
 
 #include "data/nested.h"
 #include "expr/define.h"
+#include "expr/evaluator.h"
 
 namespace penstock::sql {
 namespace {
+
+// A chain with more parts than this becomes one call of `$chain(a, '+', b, '-', c, ...)`.
+constexpr size_t max_nested_chain_weight = 64;
 
 class ChainKernel final : public Kernel {
  public:
@@ -17,7 +21,7 @@ class ChainKernel final : public Kernel {
     const CallSite any_two{.constants = {std::nullopt, std::nullopt}, .limits = site.limits};
     for (size_t i = 1; i < site.constants.size(); i += 2) {
       const std::string_view symbol = site.constants[i]->bytes();
-      std::unique_ptr<Kernel>& kernel = kernels_[symbol.front()];
+      std::unique_ptr<Kernel>& kernel = kernels_[std::string(symbol)];
       if (!kernel) kernel = builtin_functions().find(symbol)->make_kernel(any_two);
       steps_.push_back(kernel.get());
     }
@@ -30,7 +34,7 @@ class ChainKernel final : public Kernel {
   }
 
  private:
-  std::map<char, std::unique_ptr<Kernel>> kernels_;
+  std::map<std::string, std::unique_ptr<Kernel>> kernels_;
   std::vector<Kernel*> steps_;
 };
 
@@ -81,7 +85,19 @@ FunctionPtr intrinsic(std::string_view name) {
 
 }  // namespace
 
-FunctionPtr chain_function() { return intrinsic("$chain"); }
+ExprPtr chain(ExprPtr first, std::span<const Link> links, const Limits& limits) {
+  size_t weight = first->weight;
+  for (const Link& link : links) weight += link.operand->weight;
+  if (links.size() < 2 || weight <= max_nested_chain_weight) {
+    for (const Link& link : links) {
+      first = checked_call(builtin_functions().find(link.function), {std::move(first), link.operand}, limits);
+    }
+    return first;
+  }
+  std::vector<ExprPtr> parts = {std::move(first)};
+  for (const Link& link : links) parts.insert(parts.end(), {text_constant(link.function), link.operand});
+  return checked_call(intrinsic("$chain"), std::move(parts), limits);
+}
 
 ExprPtr elapsed(ExprPtr from, ExprPtr to, Duration unit) {
   return call(intrinsic("$elapsed"), {std::move(from), std::move(to), constant(Value::integer(unit))});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "expr/expr.h"
@@ -8,8 +9,13 @@
 // Functions that only this language lowers to.
 namespace penstock::sql {
 
-// Of `a, '+', b, '-', c, ...`: arithmetic from left to right, with no depth however long it is.
-FunctionPtr chain_function();
+// A function of two arguments, and the second of them.
+struct Link {
+  std::string_view function;
+  ExprPtr operand;
+};
+// Applies the links from left to right, as in `a + b - c` or `a.b.c`. However many there are, the tree stays shallow.
+ExprPtr chain(ExprPtr first, std::span<const Link> links, const Limits& limits);
 
 // The exact time from one moment to another, in units: a float if it is not whole.
 ExprPtr elapsed(ExprPtr from, ExprPtr to, Duration unit);

@@ -90,12 +90,13 @@ ExprPtr resolve_path(Context& context, const Scope& scope, std::span<const Name>
 
 ExprPtr resolve_path(Context& context, const RowShape& shape, std::span<const Name> path) {
   if (path.empty()) return as_read_at(context.options.compatibility, whole_row(shape));
-  return follow_path(resolve_name(context, shape, path.front()), path.subspan(1));
+  return follow_path(context, resolve_name(context, shape, path.front()), path.subspan(1));
 }
 
-ExprPtr follow_path(ExprPtr record, std::span<const Name> path) {
-  for (const Name& name : path) record = call("$field", {std::move(record), text_constant(name.text)});
-  return record;
+ExprPtr follow_path(const Context& context, ExprPtr record, std::span<const Name> path) {
+  std::vector<Link> links;
+  for (const Name& name : path) links.push_back({"$field", text_constant(name.text)});
+  return chain(std::move(record), links, context.plan.limits);
 }
 
 ExprPtr resolve_metadata(Context& context, const RowShape& shape, ExprPtr property) {

@@ -45,7 +45,7 @@ bool has_column(const RowShape& shape, std::string_view name);
 ExprPtr resolve_path(Context& context, const Scope& scope, std::span<const Name> path);
 // The same within one row of this shape. An empty path gives that row as a record.
 ExprPtr resolve_path(Context& context, const RowShape& shape, std::span<const Name> path);
-ExprPtr follow_path(ExprPtr record, std::span<const Name> path);
+ExprPtr follow_path(const Context& context, ExprPtr record, std::span<const Name> path);
 
 // What GetMetadataPropertyValue gives for rows of this shape. Null if they do not come straight from an input.
 ExprPtr resolve_metadata(Context& context, const RowShape& shape, ExprPtr property);

@@ -120,7 +120,7 @@ class SelectBinder {
       return nullptr;
     }
     if (field && !grouping_) value = call("$first_present", {field, value});
-    return follow_path(value, std::span(part.names).subspan(1));
+    return follow_path(context_, value, std::span(part.names).subspan(1));
   }
 
   // Alone, a select item's name comes before a field's. The keys read what the select list has computed.
@@ -130,7 +130,7 @@ class SelectBinder {
         // Inside a larger key a field comes first, as in `-a AS a ... ORDER BY -a`.
         if (&part != &key) return field_or_item(part);
         const ExprPtr item = item_named(part);
-        return item ? follow_path(item, std::span(part.names).subspan(1)) : nullptr;
+        return item ? follow_path(context_, item, std::span(part.names).subspan(1)) : nullptr;
       });
       value.expr = reusing(value.expr, project_.definitions);
       return value;

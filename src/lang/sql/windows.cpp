@@ -28,8 +28,8 @@ Duration signed_duration(const Expression& unit, const Expression& count, const 
   if (number.is_null() || as_double(number) != std::trunc(as_double(number))) {
     refuse(count.where, "A length of time must be a fixed whole number", "For a fraction, use a smaller unit.");
   }
-  const auto most = static_cast<double>(last_valid_time / 4 / length);
-  return static_cast<int64_t>(std::clamp(as_double(number), -most, most)) * length;
+  const int64_t most = last_valid_time / 4 / length;
+  return static_cast<int64_t>(std::clamp<double>(as_double(number), -most, most)) * length;
 }
 
 bool is_known_zone(const std::string& name) {
