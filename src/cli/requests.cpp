@@ -103,8 +103,7 @@ Text query_text(const Arguments& arguments, const flow::Invocation& invocation) 
     throw Error::authoring("This is a file's name, not a query", {}, fmt::format("Write -f {}.", arguments.subject));
   }
   if (arguments.query_file.empty()) return flow::argument_text(arguments.subject, "query");
-  const auto source =
-      flow::read_source(*invocation.files, arguments.query_file, flow::Settings::read(invocation.settings).limits());
+  const auto source = flow::read_source(*invocation.files, arguments.query_file, invocation.limits());
   return {source->text, {source, 0, source->text.size()}};
 }
 
@@ -145,8 +144,7 @@ flow::Flow requested_flow(const Arguments& arguments) {
 
   for (const std::string& argument : arguments.parameter_files) {
     auto [name, path] = split_pair("--param-file", argument);
-    std::string value =
-        flow::read_source(*invocation.files, path.value, flow::Settings::read(invocation.settings).limits())->text;
+    std::string value = flow::read_source(*invocation.files, path.value, invocation.limits())->text;
     if (value.ends_with('\n')) value.resize(value.size() - (value.ends_with("\r\n") ? 2 : 1));
     invocation.parameters.push_back({std::move(name), {.value = std::move(value), .from_command_line = true}});
   }

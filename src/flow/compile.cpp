@@ -210,6 +210,7 @@ CompiledFlow::CompiledFlow(Flow flow, std::function<std::unique_ptr<Sink>()> mak
     optimise(plan);
     wiring.warn_of_idle_stages();
   });
+  flow_.secrets.conceal_field_names(plan);
   for (Diagnostic& warning : plan.warnings) warning = flow_.secrets.conceal(warning);
 }
 

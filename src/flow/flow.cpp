@@ -7,10 +7,14 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "flow/functions.h"
 
 namespace penstock::flow {
 namespace {
+
+// A batch goes down a chain of steps by recursion.
+constexpr size_t max_stages = 1000;
 
 // A part of the file that is described as a `T` but read apart.
 template <class T>
@@ -92,15 +96,6 @@ bool holds_secret(const Item& item) {
          std::ranges::any_of(item.entries, [&](const Entry& e) { return is_secret(e.key) || holds_secret(e.value); });
 }
 
-// Points out a slip in one of the keys that all stages have, before it is reported as missing.
-void refuse_misspelt_common_key(const Item& options, const std::string& key) {
-  for (const Entry& entry : options.entries) {
-    const std::string hint = suggest(entry.key.value, std::span(&key, 1));
-    if (hint != suggest_nearest(entry.key.value, std::span(&key, 1)) || entry.key.value.size() != key.size()) continue;
-    throw Error::authoring(fmt::format("Unknown key '{}'", entry.key.value), entry.key.where, hint);
-  }
-}
-
 std::vector<Upstream> read_upstreams(const Item& from) {
   std::vector<Upstream> upstreams;
   for (auto& [alias, source] : Codec<std::vector<Named<Text>>>::read(from)) {
@@ -113,7 +108,7 @@ std::vector<Upstream> read_upstreams(const Item& from) {
 void require_arity(const StageSpec& stage, const Location& where) {
   const auto [least, most] = stage.type->role == Role::input ? Arity{0, 0} : stage.type->from;
   if (stage.from.size() >= least && stage.from.size() <= most) return;
-  if (most == 0) throw Error::authoring("An input reads no other stage", where, "Remove 'from'.");
+
   if (stage.from.empty()) {
     throw Error::authoring(fmt::format("'{}' does not say what it reads", stage.name.value), where,
                            "Add 'from', with the name of an input or step.");
@@ -123,20 +118,23 @@ void require_arity(const StageSpec& stage, const Location& where) {
                          where, most == 1 ? "Merge several with a union step." : "List them: from: [first, second].");
 }
 
-StageSpec read_stage(Role role, const Entry& entry) {
-  StageSpec stage{.name = entry.key, .holds_secret = holds_secret(entry.value)};
-  Item options = Item::map(entry.value.as_map(), entry.key.where);
-  if (options.find("type") == nullptr) {
-    refuse_misspelt_common_key(options, "type");
-    throw Error::authoring(fmt::format("'{}' has no type", stage.name.value), stage.name.where,
-                           role == Role::step ? "Add one, such as 'type: filter'." : "Add 'type: file'.");
+const StageType& type_of(Role role, const Entry& stage) {
+  if (const Item* type = stage.value.find("type")) return find_type(role, type->as_scalar());
+  const std::vector<std::string> wanted = {"type"};
+  for (const Entry& entry : stage.value.as_map()) {
+    if (suggest(entry.key.value, wanted) == suggest_nearest(entry.key.value, wanted)) refuse_key(entry, wanted);
   }
-  stage.type = &find_type(role, options.take("type").as_scalar());
-  if (role != Role::input && options.find("from") == nullptr) refuse_misspelt_common_key(options, "from");
+  throw Error::authoring(fmt::format("'{}' has no type", stage.key.value), stage.key.where,
+                         role == Role::step ? "Add one, such as 'type: filter'." : "Add 'type: file'.");
+}
+
+StageSpec read_stage(Role role, const Entry& entry) {
+  StageSpec stage{.name = entry.key, .type = &type_of(role, entry), .holds_secret = holds_secret(entry.value)};
+  Item options = Item::map(entry.value.entries, entry.key.where);
+  require_known_keys(options, stage_form(*stage.type).options);
   const Item from = options.take("from");
+  for (const char* common : {"type", "label", "description"}) options.take(common);
   stage.from = read_upstreams(from);
-  options.take("label");
-  options.take("description");
   stage.lower = stage.type->parse(options);
   require_arity(stage, from.text.where);
   return stage;
@@ -203,6 +201,9 @@ void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
   for (const auto& [name, function] : file.functions) {
     flow.functions.push_back(function.load(name, flow, *invocation.files));
   }
+  if (file.inputs.entries.size() + file.steps.entries.size() + file.outputs.entries.size() > max_stages) {
+    throw Error::authoring("A flow can have at most " + format_count(max_stages, "stage"));
+  }
   for (const Entry& entry : file.inputs.as_map()) flow.stages.push_back(read_stage(Role::input, entry));
   for (const Entry& entry : file.steps.as_map()) flow.stages.push_back(read_stage(Role::step, entry));
   for (const Entry& entry : file.outputs.as_map()) flow.stages.push_back(read_stage(Role::output, entry));
@@ -210,7 +211,7 @@ void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
 }
 
 Flow load_flow(const std::string& path, const Invocation& invocation) {
-  const Limits limits = Settings::read(invocation.settings).limits();
+  const Limits limits = invocation.limits();
   const std::shared_ptr<SourceText> source = read_source(*invocation.files, path, limits);
   Item document = parse_yaml(source, limits);
   const Item declarations = document.take("parameters");
@@ -236,9 +237,11 @@ Flow load_flow(const std::string& path, const Invocation& invocation) {
 
 Form flow_form() { return Codec<FlowFile>::form(); }
 
-Form common_stage_form(Role role) {
+Form stage_form(const StageType& type) {
   Form form = Codec<CommonOptions>::form();
-  std::erase_if(form.options, [&](const OptionInfo& option) { return role == Role::input && option.name == "from"; });
+  if (type.role == Role::input)
+    std::erase_if(form.options, [](const OptionInfo& option) { return option.name == "from"; });
+  form.options.append_range(type.form().options);
   return form;
 }
 

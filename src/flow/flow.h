@@ -47,6 +47,9 @@ struct Invocation {
   Item settings;
   bool allow_unset_parameters = false;  // For a flow that is looked at but not run.
   FileSystem* files = &local_file_system();
+
+  // Those that hold before the flow's own settings are known.
+  Limits limits() const { return Settings::read(settings).limits(); }
 };
 
 // These throw an authoring Error that shows no secret.
@@ -57,8 +60,8 @@ void read_flow(const Item& document, const Invocation& invocation, Flow& flow);
 // A file of source text, without its byte-order mark.
 std::shared_ptr<SourceText> read_source(FileSystem& files, const std::string& path, const Limits& limits);
 
-// The keys of a flow file, and those that every stage of a role has.
+// The keys of a flow file, and all those of a stage.
 Form flow_form();
-Form common_stage_form(Role role);
+Form stage_form(const StageType& type);
 
 }  // namespace penstock::flow

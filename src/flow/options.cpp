@@ -11,23 +11,29 @@
 namespace penstock::flow {
 namespace {
 
-[[noreturn]] void refuse_key(const std::vector<OptionInfo>& options, const Entry& entry) {
-  std::vector<std::string> names;
-  names.reserve(options.size());
-  for (const OptionInfo& option : options) names.push_back(option.name);
-  const std::string& key = entry.key.value;
-  const bool is_stray_text = entry.value.kind == Item::Kind::null && key.find_first_of(" ():") != std::string::npos;
-  throw Error::authoring(fmt::format("Unknown key '{}'", key), entry.key.where,
-                         is_stray_text
-                             ? "Inside {...}, quote text that holds a comma, and put a space after a key's colon."
-                             : suggest(key, names));
-}
-
 bool is_empty(const Item& item) {
   return item.kind != Item::Kind::scalar && item.items.empty() && item.entries.empty();
 }
 
 }  // namespace
+
+void refuse_key(const Entry& entry, std::span<const std::string> known) {
+  const std::string& key = entry.key.value;
+  const bool is_stray_text = entry.value.kind == Item::Kind::null && key.find_first_of(" ():") != std::string::npos;
+  throw Error::authoring(fmt::format("Unknown key '{}'", key), entry.key.where,
+                         is_stray_text
+                             ? "Inside {...}, quote text that holds a comma, and put a space after a key's colon."
+                             : suggest(key, known));
+}
+
+void require_known_keys(const Item& item, const std::vector<OptionInfo>& options) {
+  std::vector<std::string> known;
+  known.reserve(options.size());
+  for (const OptionInfo& option : options) known.push_back(option.name);
+  for (const Entry& entry : item.as_map()) {
+    if (!std::ranges::contains(known, entry.key.value)) refuse_key(entry, known);
+  }
+}
 
 void read_record(const std::vector<OptionInfo>& options, const Item& item, void* record) {
   const auto shorthand = std::ranges::find_if(options, &OptionInfo::shorthand);
@@ -35,9 +41,7 @@ void read_record(const std::vector<OptionInfo>& options, const Item& item, void*
     read_record(options, Item::map({{{shorthand->name}, item}}, item.text.where), record);
     return;
   }
-  for (const Entry& entry : item.as_map()) {
-    if (!std::ranges::contains(options, entry.key.value, &OptionInfo::name)) refuse_key(options, entry);
-  }
+  require_known_keys(item, options);
   for (const OptionInfo& option : options) {
     const Item* given = item.find(option.name);
     if (option.required && (given == nullptr || is_empty(*given))) {

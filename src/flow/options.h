@@ -41,6 +41,8 @@ struct OptionInfo {
   std::function<void(void* record, const Item&)> read;
 };
 
+[[noreturn]] void refuse_key(const Entry& entry, std::span<const std::string> known);
+void require_known_keys(const Item& item, const std::vector<OptionInfo>& options);
 // Sets the options that `item` gives, and the defaults of the rest.
 void read_record(const std::vector<OptionInfo>& options, const Item& item, void* record);
 size_t read_choice(std::span<const std::string> choices, const Text& text);

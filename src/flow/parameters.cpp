@@ -74,6 +74,7 @@ class Substituter {
     if (!parameter.value) {
       text.value += parameter.name.value;
       text.incomplete = true;
+      text.from_command_line |= text.value == parameter.name.value;
       instead = missing_parameter(parameter, text.where).diagnostic();
       return;
     }

@@ -106,8 +106,7 @@ std::string stages_schema(Role role) {
   std::vector<std::string> schemas;
   for (const StageType& type : stage_types()) {
     if (type.role != role) continue;
-    Form form = common_stage_form(role);
-    form.options.append_range(type.form().options);
+    const Form form = stage_form(type);
     schemas.push_back(fmt::format(R"("title":"{}","description":{},{})", type.name, json_string(type.description),
                                   record_schema(form, {{"type", R"("const":)" + json_string(type.name)}})));
   }

@@ -106,6 +106,16 @@ void Secrets::conceal(RunReport& report) const {
   }
 }
 
+void Secrets::conceal_field_names(Plan& plan) const {
+  for (const Node& node : plan.nodes) {
+    if (node.as<Scan>() == nullptr) continue;
+    for (const Scan::Field& field : node.as<Scan>()->fields) {
+      const auto asked = [&](const Shield& shield) { return shield.code.source == field.request.where.source; };
+      if (std::ranges::any_of(shields_, asked)) plan.column_names[field.column] = blank;
+    }
+  }
+}
+
 void conceal_formula_texts(Plan& plan, StageId stage) {
   FormulaVisitor([](Formula& formula) { formula.text = "an expression"; }).visit_stage(plan, stage);
 }

@@ -19,6 +19,8 @@ class Secrets {
   Diagnostic conceal(Diagnostic diagnostic) const;
   Error conceal(const Error& error) const;
   void conceal(RunReport& report) const;
+  // Renames the columns of fields that a shielded text asked for.
+  void conceal_field_names(Plan& plan) const;
 
   // Calls `action`, concealing what it throws.
   template <class Action>
