@@ -69,12 +69,13 @@ class ResultFeed final : public Feed {
 
  private:
   void write_encoded(std::span<const std::string_view> rows, Worker& worker) const {
-    worker.parcel_for(*state_.encodes_for).add_encoded(rows);
+    Delivery::Outgoing& outgoing = worker.parcel_for(*state_.encodes_for);
+    outgoing.parcel->add_encoded(rows);
+    outgoing.rows += rows.size();
     std::deque<NodeRun>& nodes = worker.execution().nodes;
     for (NodeId passed = node_; passed != *state_.encodes_for; passed = nodes[passed].consumers.front().node) {
       nodes[passed].rows += rows.size();
     }
-    nodes[*state_.encodes_for].rows += rows.size();
   }
 
   NodeId node_;

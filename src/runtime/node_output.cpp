@@ -108,8 +108,9 @@ class WriteStep final : public Transform {
 
   void push(const Batch& batch, Output& output) override {
     const size_t rejects_before = worker_.delivery().rejects.size();
-    worker_.parcel_for(node_).add(batch, output);
-    worker_.execution().nodes[node_].rows += batch.rows.size() - (worker_.delivery().rejects.size() - rejects_before);
+    Delivery::Outgoing& outgoing = worker_.parcel_for(node_);
+    outgoing.parcel->add(batch, output);
+    outgoing.rows += batch.rows.size() - (worker_.delivery().rejects.size() - rejects_before);
     worker_.bound_memory();
   }
 

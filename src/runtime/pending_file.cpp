@@ -1,5 +1,6 @@
 #include "runtime/pending_file.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <random>
@@ -33,11 +34,25 @@ PendingFile::PendingFile(FileSystem& files, const std::string& path, unsigned pe
   }
   files.make_folders(folder_of(target_));
   temporary_ = fmt::format("{}_tmp_{}_{:.50}", folder_of(target_), unique_suffix(), name_of(target_));
-  file_ = files.create(temporary_, permissions);
+  under_final_name([&] { file_ = files.create(temporary_, permissions); });
 }
 
 PendingFile::~PendingFile() {
   if (!is_stream() && !committed_) files_.remove(temporary_);
+}
+
+void PendingFile::under_final_name(const std::function<void()>& action) const {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (is_stream()) throw;
+    throw Error::failure(absl::StrReplaceAll(error.diagnostic().message, {{temporary_, path_}}));
+  }
+}
+
+File& PendingFile::open() {
+  if (!file_) file_ = files_.open_to_append(temporary_);
+  return *file_;
 }
 
 void PendingFile::write(std::string_view bytes) {
@@ -57,8 +72,7 @@ void PendingFile::write_through(std::string_view bytes) {
     if (!held_) held_ = files_.create_scratch(spill_folder_);
     return held_->write(bytes);
   }
-  if (!file_) file_ = files_.open_to_append(temporary_);
-  file_->write(bytes);
+  under_final_name([&] { open().write(bytes); });
 }
 
 size_t PendingFile::read_at(uint64_t offset, std::span<char> into) {
@@ -93,8 +107,7 @@ void PendingFile::rest() {
 void PendingFile::sync() {
   if (is_stream()) return;
   flush();
-  if (!file_) file_ = files_.open_to_append(temporary_);
-  file_->sync();
+  under_final_name([&] { open().sync(); });
   rest();
 }
 

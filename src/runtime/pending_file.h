@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -39,6 +40,9 @@ class PendingFile final : public File {
   void commit();
 
  private:
+  // Errors speak of the name that the user gave, since the temporary file will be gone.
+  void under_final_name(const std::function<void()>& action) const;
+  File& open();
   void flush();
   void write_through(std::string_view bytes);
 

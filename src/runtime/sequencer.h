@@ -16,11 +16,16 @@ namespace penstock {
 
 // All that one task hands on.
 struct Delivery {
+  struct Outgoing {
+    std::unique_ptr<Parcel> parcel;
+    uint64_t rows = 0;
+  };
+
   uint64_t rows_read = 0;
   uint64_t empty_rows = 0;
   std::vector<Reject> rejects;
   // By the node that they go to, made on first use and then reused.
-  std::vector<std::pair<NodeId, std::unique_ptr<Parcel>>> parcels;
+  std::vector<std::pair<NodeId, Outgoing>> parcels;
   std::vector<std::pair<NodeId, SortBlock>> blocks;
 };
 

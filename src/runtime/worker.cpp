@@ -61,8 +61,9 @@ Output& Worker::start() {
   return *start_;
 }
 
-Parcel& Worker::parcel_for(NodeId write) {
-  return *find_or_add(delivery().parcels, write, [&] { return execution_.sink(write).make_parcel(); });
+Delivery::Outgoing& Worker::parcel_for(NodeId write) {
+  return find_or_add(delivery().parcels, write,
+                     [&] { return Delivery::Outgoing{execution_.sink(write).make_parcel()}; });
 }
 
 SortBlock& Worker::block_for(NodeId exchange) {
@@ -84,7 +85,7 @@ void Worker::reject(NodeId node, Position position, std::span<const Field> field
 void Worker::bound_memory() {
   throw_if_interrupted();
   size_t bytes = reject_bytes_;
-  for (const auto& [node, parcel] : delivery().parcels) bytes += parcel->size();
+  for (const auto& [node, outgoing] : delivery().parcels) bytes += outgoing.parcel->size();
   for (const auto& [node, block] : delivery().blocks) bytes += block.bytes();
   if (bytes < max_task_bytes) return;
   reject_bytes_ = 0;
@@ -104,9 +105,10 @@ void Worker::deliver(Delivery& delivery) {
   execution_.rows_read += std::exchange(delivery.rows_read, 0);
   execution_.empty_rows += std::exchange(delivery.empty_rows, 0);
   deliver_rejects(delivery);
-  for (auto& [node, parcel] : delivery.parcels) {
+  for (auto& [node, outgoing] : delivery.parcels) {
     charge(execution_.plan.nodes[node].stage);
-    execution_.sink(node).accept(*parcel, execution_.may_commit());
+    execution_.sink(node).accept(*outgoing.parcel, execution_.may_commit());
+    execution_.nodes[node].rows += std::exchange(outgoing.rows, 0);
   }
   for (auto& [node, block] : delivery.blocks) {
     charge(execution_.plan.nodes[node].stage);

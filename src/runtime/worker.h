@@ -36,7 +36,7 @@ class Worker {
   // For feeds and steps, during a task.
   Execution& execution() { return execution_; }
   Delivery& delivery() { return *task_->delivery; }
-  Parcel& parcel_for(NodeId write);
+  Delivery::Outgoing& parcel_for(NodeId write);
   SortBlock& block_for(NodeId exchange);
   // Takes the rows of the node that starts the segment.
   Output& start();
