@@ -195,13 +195,15 @@ std::unique_ptr<Evaluator> make_evaluator(const ExprPtr& expr, const Limits& lim
   return std::make_unique<ChoiceEvaluator>(*expr, limits);
 }
 
+void check_argument_count(const Function& function, size_t count) {
+  if (count >= function.min_arguments && count <= function.max_arguments) return;
+  throw Error::authoring(fmt::format("{} takes {} argument{}, not {}", function.name, describe_arity(function),
+                                     function.min_arguments == 1 && function.max_arguments == 1 ? "" : "s", count),
+                         {}, fmt::format("Write {}.", function.info.signature));
+}
+
 ExprPtr checked_call(FunctionPtr function, std::vector<ExprPtr> arguments, const Limits& limits) {
-  if (arguments.size() < function->min_arguments || arguments.size() > function->max_arguments) {
-    throw Error::authoring(
-        fmt::format("{} takes {} argument{}, not {}", function->name, describe_arity(*function),
-                    function->min_arguments == 1 && function->max_arguments == 1 ? "" : "s", arguments.size()),
-        {}, fmt::format("Write {}.", function->info.signature));
-  }
+  check_argument_count(*function, arguments.size());
   ExprPtr result = call(std::move(function), std::move(arguments));
   const CallSite site = call_site(*result, limits);
   const std::unique_ptr<Kernel> kernel = result->function->make_kernel(site);

@@ -19,6 +19,9 @@ class Evaluator {
 
 std::unique_ptr<Evaluator> make_evaluator(const ExprPtr& expr, const Limits& limits);
 
+// Throws an authoring Error that shows the signature, unless the function takes so many arguments.
+void check_argument_count(const Function& function, size_t count);
+
 // A call as a user wrote it: throws an authoring Error if it can never work, and computes it now if its arguments
 // are constant.
 ExprPtr checked_call(FunctionPtr function, std::vector<ExprPtr> arguments, const Limits& limits);

@@ -8,6 +8,8 @@
 // Finding things inside arrays and records.
 namespace penstock {
 
+inline Value not_an_array() { return Value::error("the value is not an array"); }
+
 // An array's elements, or a record's fields.
 int64_t item_count(Value nested);
 // Counts from 0. Absent if there is none or `array` is no array.

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "expr/arithmetic.h"
 #include "expr/define.h"
 #include "expr/functions/families.h"
 
@@ -12,8 +13,7 @@ constexpr double degrees_per_radian = 180 / std::numbers::pi;
 bool is_real(Number number) { return number.type() == Type::real; }
 
 Value fitted(__int128_t result) {
-  if (result < INT64_MIN || result > INT64_MAX) return Value::error("the result does not fit a bigint");
-  return Value::integer(static_cast<int64_t>(result));
+  return arithmetic::checked_integer(result < INT64_MIN || result > INT64_MAX, static_cast<int64_t>(result));
 }
 
 // A whole real has no sign at zero.

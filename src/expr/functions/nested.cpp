@@ -8,8 +8,6 @@
 namespace penstock {
 namespace {
 
-Value not_an_array() { return Value::error("the value is not an array"); }
-
 Value array_length(Value array) {
   return array.type() == Type::array ? Value::integer(item_count(array)) : not_an_array();
 }

@@ -1,68 +1,14 @@
-#include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "data/compare.h"
+#include "expr/arithmetic.h"
 #include "expr/define.h"
 #include "expr/functions/families.h"
 
 namespace penstock {
 namespace {
 
-bool both(Type type, Value a, Value b) { return a.type() == type && b.type() == type; }
-
-Value checked_integer(bool overflowed, int64_t result) {
-  return overflowed ? Value::error("the result does not fit a bigint") : Value::integer(result);
-}
-
-Value add(Number a, Number b) {
-  if (!both(Type::integer, a, b)) return checked_real(as_double(a) + as_double(b));
-  int64_t result = 0;
-  const bool overflowed = __builtin_add_overflow(a.as_integer(), b.as_integer(), &result);
-  return checked_integer(overflowed, result);
-}
-
-Value subtract(Number a, Number b) {
-  if (!both(Type::integer, a, b)) return checked_real(as_double(a) - as_double(b));
-  int64_t result = 0;
-  const bool overflowed = __builtin_sub_overflow(a.as_integer(), b.as_integer(), &result);
-  return checked_integer(overflowed, result);
-}
-
-Value multiply(Number a, Number b) {
-  if (!both(Type::integer, a, b)) return checked_real(as_double(a) * as_double(b));
-  int64_t result = 0;
-  const bool overflowed = __builtin_mul_overflow(a.as_integer(), b.as_integer(), &result);
-  return checked_integer(overflowed, result);
-}
-
-Value negate(Number a) { return a.type() == Type::real ? Value::real(-a.as_real()) : subtract({Value::integer(0)}, a); }
-
-Value divide(Number a, Number b) {
-  if (as_double(b) == 0) return Value::error("division by zero");
-  if (!both(Type::integer, a, b)) return checked_real(as_double(a) / as_double(b));
-  return b.as_integer() == -1 ? negate(a) : Value::integer(a.as_integer() / b.as_integer());
-}
-
-Value remainder(Number a, Number b) {
-  if (as_double(b) == 0) return Value::error("division by zero");
-  if (!both(Type::integer, a, b)) return Value::real(std::fmod(as_double(a), as_double(b)));
-  return Value::integer(b.as_integer() == -1 ? 0 : a.as_integer() % b.as_integer());
-}
-
-// Joins two texts, or text and a cell. Two cells are joined only if neither spells a number: `1 + n/a` is bad data.
-Value plus(Value a, Value b, Arena& arena) {
-  const bool textual = a.is_textual() && b.is_textual();
-  if (!textual || both(Type::cell, a, b)) {
-    const Value left = to_number(a);
-    const Value right = to_number(b);
-    if (!left.is_error() && !right.is_error()) return add({left}, {right});
-    if (!textual || !left.is_error() || !right.is_error()) return left.is_error() ? left : right;
-  }
-  if (a.bytes().size() + b.bytes().size() > size_t{INT32_MAX}) return Value::error("the text is over 2 GiB");
-  char* out = arena.allocate(a.bytes().size() + b.bytes().size());
-  return Value::text({out, std::ranges::copy(b.bytes(), std::ranges::copy(a.bytes(), out).out).out});
-}
+using namespace arithmetic;
 
 template <class Test>
 Value ordered(Value a, Value b) {
@@ -108,7 +54,7 @@ Value join_hash(Rest keys) {
 }  // namespace
 
 void add_operators(FunctionRegistry& functions) {
-  functions.add(define({"+"}, [](Value a, Value b, Arena& arena) { return plus(a, b, arena); }));
+  functions.add(define({"+"}, [](Value a, Value b, Workspace& out) { return plus(a, b, out); }));
   functions.add(define({"-"}, [](Number a, Number b) { return subtract(a, b); }));
   functions.add(define({"*"}, [](Number a, Number b) { return multiply(a, b); }));
   functions.add(define({"/"}, [](Number a, Number b) { return divide(a, b); }));
