@@ -209,7 +209,7 @@ struct Aggregate {
 // Adds to each row values computed from the earlier rows of its partition. Rows come out in time order.
 struct Analytic {
   struct Call {
-    enum class Kind : uint8_t { lag, last, is_first, trailing, spike_and_dip, change_point };
+    enum class Kind : uint8_t { lag, last, is_first, trailing, spike_and_dip, change_point, row_number };
     ColumnId column = 0;
     Kind kind = Kind::lag;
     Formula argument;         // For lag, last and the detectors.
@@ -224,6 +224,7 @@ struct Analytic {
   };
   std::vector<Formula> partition;
   std::vector<Call> calls;
+  bool as_rows_come = false;  // For row numbers on bounded input: rows are counted in the order that they come.
 };
 
 // MATCH_RECOGNIZE: a row for each match, stamped like the row that completes it. Passes on nothing of its input.

@@ -56,6 +56,7 @@ void bind_arguments(const Expression& call, const ExpressionBinder& rows, Analyt
       bound.duration = bind_duration(*operands[0], *operands[1], rows);
       return;
     case Kind::trailing: bound.aggregate = bind_aggregate(call, rows); return;
+    case Kind::row_number: return;
     case Kind::spike_and_dip:
     case Kind::change_point: bind_detector(call, rows, bound);
   }

@@ -115,6 +115,20 @@ class FirstAnalysis final : public Analysis {
   Partitions<Seen> partitions_;
 };
 
+// Counts all the rows from 1. Its node has no partitions.
+class RowNumbering final : public Analysis {
+ public:
+  void compute(const Batch& batch, std::span<const Key> /*keys*/, Value* out) override {
+    for (const Row row : batch.rows) out[row] = Value::integer(++count_);
+  }
+  void expire(Time /*now*/) override {}
+  void save(Buffer& state) const override { state.put(count_); }
+  void restore(Unpacker& state) override { count_ = state.get<int64_t>(); }
+
+ private:
+  int64_t count_ = 0;
+};
+
 // Each qualifying row is a slice, tagged with its time, in its partition's queue.
 class TrailingAnalysis final : public Analysis {
  public:
@@ -303,6 +317,7 @@ std::unique_ptr<Analysis> make_analysis(const BoundAnalysis& bound) {
     case Kind::lag:
     case Kind::last: return std::make_unique<LagAnalysis>(bound);
     case Kind::is_first: return std::make_unique<FirstAnalysis>(bound);
+    case Kind::row_number: return std::make_unique<RowNumbering>();
     case Kind::trailing: return std::make_unique<TrailingAnalysis>(bound);
     case Kind::spike_and_dip:
     case Kind::change_point: break;

@@ -73,7 +73,8 @@ BoundAnalysis bind_analysis(const Analytic::Call& call, std::vector<Formula>& va
   switch (call.kind) {
     case Kind::lag:
     case Kind::last: bound.argument = take(values, call.argument); break;
-    case Kind::is_first: break;
+    case Kind::is_first:
+    case Kind::row_number: break;
     case Kind::trailing: bound.aggregate = bind_call(call.aggregate, values); break;
     case Kind::spike_and_dip:
     case Kind::change_point: bound.argument = take(values, converted("$float", call.argument));
@@ -97,6 +98,7 @@ Exchange make_exchange(const Analytic& analytic, const OperatorContext& context)
   for (const Analytic::Call& call : analytic.calls) layout->calls.push_back(bind_analysis(call, values));
 
   Exchange exchange{.width = values.size(), .partition_by = layout->partition, .results = layout->carried};
+  if (analytic.as_rows_come) exchange.order = Exchange::Order::arrival;
   exchange.intakes.push_back({context.node.inputs.front(), std::move(values)});
   exchange.make_operator = [layout] { return std::make_unique<AnalyticOperator>(layout); };
   exchange.results.append_range(defined);
