@@ -134,7 +134,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_flow_options(add_command(Command::explain, "explain", "Show a flow's plan and delivery guarantees"), arguments);
   add_generate_options(add_command(Command::generate, "generate", "Make sample events"), arguments);
   add_command(Command::reference, "reference", "Print the reference of functions or stages, or the flow schema")
-      .add_option("TOPIC", arguments.subject, "functions, stages or schema")
+      .add_option("TOPIC", arguments.subject, "functions, dataflow, stages or schema")
       ->type_name("")
       ->required();
   app.footer(main_examples);

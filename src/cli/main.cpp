@@ -96,8 +96,8 @@ void generate(const Arguments& arguments) {
 }
 
 void print_reference(const std::string& topic) {
-  const std::vector<std::string> topics = {"functions", "stages", "schema"};
-  constexpr std::array pages = {function_reference, flow::stage_reference, flow::flow_schema};
+  const std::vector<std::string> topics = {"functions", "dataflow", "stages", "schema"};
+  constexpr std::array pages = {function_reference, dataflow::reference, flow::stage_reference, flow::flow_schema};
   print(pages[flow::read_choice(topics, {topic})]());
 }
 

@@ -147,24 +147,24 @@ using KernelOf = decltype(kernel_type(&Callable::operator()));
 template <class Callable>
 Function define(FunctionInfo info, Callable callable) {
   using Made = detail::KernelOf<Callable>;
-  return {.info = std::move(info),
-          .min_arguments = Made::min_arguments,
-          .max_arguments = Made::max_arguments,
-          .make_kernel = [callable](const CallSite& site) -> std::unique_ptr<Kernel> {
-            return std::make_unique<Made>(callable, site.limits);
-          }};
+  return Function{.info = std::move(info),
+                  .min_arguments = Made::min_arguments,
+                  .max_arguments = Made::max_arguments,
+                  .make_kernel = [callable = std::move(callable)](const CallSite& site) -> std::unique_ptr<Kernel> {
+                    return std::make_unique<Made>(callable, site.limits);
+                  }};
 }
 
 // From a class that is constructed from the CallSite, to prepare its constant arguments once.
 template <class Callable>
 Function define(FunctionInfo info) {
   using Made = detail::KernelOf<Callable>;
-  return {.info = std::move(info),
-          .min_arguments = Made::min_arguments,
-          .max_arguments = Made::max_arguments,
-          .make_kernel = [](const CallSite& site) -> std::unique_ptr<Kernel> {
-            return std::make_unique<Made>(site, site.limits);
-          }};
+  return Function{.info = std::move(info),
+                  .min_arguments = Made::min_arguments,
+                  .max_arguments = Made::max_arguments,
+                  .make_kernel = [](const CallSite& site) -> std::unique_ptr<Kernel> {
+                    return std::make_unique<Made>(site, site.limits);
+                  }};
 }
 
 }  // namespace penstock

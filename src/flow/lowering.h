@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "flow/flow.h"
+#include "lang/dataflow/dataflow.h"
 #include "runtime/job.h"
 
 namespace penstock::flow {
@@ -25,6 +26,7 @@ struct Assembly {
   // If set, makes the sink for standard output when no format is asked for.
   std::function<std::unique_ptr<Sink>()> make_display;
   bool streams_to_standard_output = false;  // Other than through `make_display`.
+  Time now = system_clock().now();
 };
 
 // One stage's view while it adds itself to the plan.
@@ -48,9 +50,17 @@ class Lowering {
   // Throws if the rows are live. `alternative` says what to do instead.
   void require_bounded(std::string_view alternative) const;
 
+  // Throws if there are neither.
+  void require_columns(const std::vector<Named<Expression>>& columns, const std::vector<Expression>& patterns) const;
+
+  bool speaks_dataflow() const { return flow.settings.expressions == Language::dataflow; }
+  dataflow::Options dataflow_options() const;
   // These two are in the flow's language, over the fields of `rows`.
   Formula bind(const Expression& expression);
   SortKey bind_sort_key(const Expression& key);
 };
+
+std::vector<Location> code_of(const std::vector<Expression>& expressions);
+std::vector<dataflow::NamedExpression> code_of(const std::vector<Named<Expression>>& columns);
 
 }  // namespace penstock::flow

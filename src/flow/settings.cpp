@@ -11,7 +11,7 @@
 namespace penstock::flow {
 
 template <>
-inline constexpr Choices<Language> choices<Language> = {{"sql", Language::sql}};
+inline constexpr Choices<Language> choices<Language> = {{"sql", Language::sql}, {"dataflow", Language::dataflow}};
 template <>
 inline constexpr Choices<LateAction> choices<LateAction> = {
     {"reject", LateAction::reject}, {"adjust", LateAction::adjust}, {"drop", LateAction::drop}};
@@ -40,7 +40,8 @@ Settings::Rejects Settings::Rejects::parse(const Text& text) {
 Options<Settings> Settings::options() {
   const Limits limits;
   return Options<Settings>()
-      .add("expressions", &Settings::expressions, "The language of steps' expressions.")
+      .add("expressions", &Settings::expressions,
+           "The language of steps' expressions: SQL's, or [Data Factory's](dataflow.md).")
       .by_default("sql")
       .add("replay", &Settings::replay, "Treats files as live input, in file order.")
       .by_default("false")

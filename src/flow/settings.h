@@ -9,7 +9,7 @@
 
 namespace penstock::flow {
 
-enum class Language : uint8_t { sql };
+enum class Language : uint8_t { sql, dataflow };
 
 // What `settings` in a flow file, and --set, can change.
 struct Settings {

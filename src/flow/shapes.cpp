@@ -28,4 +28,8 @@ void set_field(RowShape& shape, const std::string& name, ColumnId column) {
   if (!is_named) shape.push_back({column, name});
 }
 
+void set_fields(RowShape& shape, const RowShape& fields) {
+  for (const RowPart& field : fields) set_field(shape, *field.name, field.column);
+}
+
 }  // namespace penstock::flow

@@ -19,6 +19,8 @@ const std::vector<StageType>& stage_types() {
       derive_step(),
       sort_step(),
       mask_step(),
+      summarize_step(),
+      analyze_step(),
       file_output(),
   };
   // clang-format on

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/interrupt.h"
+#include "base/units.h"
 #include "runtime/execution.h"
 #include "runtime/feeds.h"
 #include "runtime/threads.h"
@@ -55,6 +56,12 @@ class Runner {
     for_each<Scan>([&](NodeId id, const Scan& scan) {
       if (ran_[id]) report.warnings.append_range(source(scan).warnings());
     });
+    for (const auto& [stage, where, count] : plan_.failed_conversions) {
+      if (*count == 0) continue;
+      report.warnings.push_back({fmt::format("In '{}', this call failed on {}, and gave NULL instead",
+                                             plan_.stages[stage].name, format_count(*count, "value")),
+                                 where});
+    }
   }
 
  private:

@@ -56,7 +56,8 @@ bool read_coordinates(Value list, int depth, Shape& shape) {
   NestedItems<Value> items = elements_of(list);
   if (depth == 0) {
     const Value longitude = *items;
-    return ++items != items.end() && add_point(longitude, *items, shape);
+    ++items;
+    return items != items.end() && add_point(longitude, *items, shape);
   }
   for (const Value item : items) {
     if (!read_coordinates(item, depth - 1, shape)) return false;

@@ -44,18 +44,33 @@ struct FilterStep {
 };
 
 // Computes each column from the rows as they came.
-RowShape compute(Lowering& stage, const std::vector<Named<Expression>>& columns) {
+void compute(Lowering& stage, const std::vector<Named<Expression>>& columns, const std::vector<Expression>& patterns,
+             bool keeps_fields) {
+  stage.require_columns(columns, patterns);
+  if (stage.speaks_dataflow()) {
+    set_fields(stage.rows.shape, dataflow::bind_columns({code_of(columns), code_of(patterns)}, keeps_fields, stage.rows,
+                                                        stage.dataflow_options(), stage.plan));
+    return;
+  }
+  if (!patterns.empty()) {
+    throw Error::authoring("SQL has no column patterns", patterns.front().where, "Set 'expressions: dataflow'.");
+  }
   Project project;
   RowShape computed;
   for (const auto& [name, expression] : columns) {
     computed.push_back({define_column(stage.plan, project, name.value, stage.bind(expression)), name.value});
   }
   stage.add(std::move(project));
-  return computed;
+  if (!keeps_fields) stage.rows.shape.clear();
+  set_fields(stage.rows.shape, computed);
 }
+
+constexpr std::string_view about_patterns =
+    "[Column patterns](dataflow.md#column-patterns), with `expressions: dataflow`.";
 
 struct SelectStep {
   std::vector<Named<Expression>> columns;
+  std::vector<Expression> patterns;
 
   static StageInfo info() {
     return {.name = "select",
@@ -65,14 +80,15 @@ struct SelectStep {
   static Options<SelectStep> options() {
     return Options<SelectStep>()
         .add("columns", &SelectStep::columns, "Each column's name and value, or a list of names.")
-        .required();
+        .add("patterns", &SelectStep::patterns, about_patterns);
   }
 
-  void lower(Lowering& stage) const { stage.rows.shape = compute(stage, columns); }
+  void lower(Lowering& stage) const { compute(stage, columns, patterns, /*keeps_fields=*/false); }
 };
 
 struct DeriveStep {
   std::vector<Named<Expression>> columns;
+  std::vector<Expression> patterns;
 
   static StageInfo info() {
     return {
@@ -81,12 +97,12 @@ struct DeriveStep {
         .example = "{columns: {doublePrice: price * 2}}"};
   }
   static Options<DeriveStep> options() {
-    return Options<DeriveStep>().add("columns", &DeriveStep::columns, "Each column's name and value.").required();
+    return Options<DeriveStep>()
+        .add("columns", &DeriveStep::columns, "Each column's name and value.")
+        .add("patterns", &DeriveStep::patterns, about_patterns);
   }
 
-  void lower(Lowering& stage) const {
-    for (const RowPart& part : compute(stage, columns)) set_field(stage.rows.shape, *part.name, part.column);
-  }
+  void lower(Lowering& stage) const { compute(stage, columns, patterns, /*keeps_fields=*/true); }
 };
 
 struct SortStep {

@@ -14,5 +14,7 @@ StageType select_step();
 StageType derive_step();
 StageType sort_step();
 StageType mask_step();
+StageType summarize_step();
+StageType analyze_step();
 
 }  // namespace penstock::flow
