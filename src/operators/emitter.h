@@ -9,7 +9,9 @@
 namespace penstock {
 
 inline Value copied_to(Arena& arena, Value value) {
-  return value.has_bytes() ? value.moved_to(arena.copy(value.bytes())) : value;
+  if (!value.has_bytes()) return value;
+  char* copy = arena.allocate(value.bytes().size());
+  return value.moved_to({copy, copy_padded(copy, value.bytes())});
 }
 
 // Gathers an operator's result rows into batches whose columns are numbered from 0.

@@ -39,9 +39,9 @@ double bandwidth(std::span<const double> history, std::vector<double>& scratch) 
 
 // An equal value counts as half.
 double count_below(std::span<const double> history, double value) {
-  double count = 0;
-  for (const double past : history) count += past < value ? 1 : (past == value ? 0.5 : 0);
-  return count;
+  int64_t halves = 0;
+  for (const double past : history) halves += int{past < value} + int{past <= value};
+  return static_cast<double>(halves) / 2;
 }
 
 }  // namespace

@@ -52,9 +52,20 @@ class HashedTable final : public ReferenceTable {
   std::unique_ptr<Transform> make_transform() const override;
 
   std::span<const ColumnId> columns() const { return columns_; }
-  size_t first(Value hash) const {
-    const auto chain = hash.is_null() ? chains_.end() : chains_.find(hash.bits());
-    return chain == chains_.end() ? no_row : chain->second.first;
+  // Sets `firsts[row]` to the first table row of each row's hash. A pass for each step lets the cache misses of a large
+  // table overlap.
+  void find(Column hashes, Rows rows, size_t* firsts) const {
+    for (const Row row : rows) chains_.prefetch(hashes[row].bits());
+    for (const Row row : rows) {
+      const auto chain = hashes[row].is_null() ? chains_.end() : chains_.find(hashes[row].bits());
+      firsts[row] = chain == chains_.end() ? no_row : chain->second.first;
+    }
+    if (columns_.empty()) return;
+    for (const Row row : rows) {
+      if (firsts[row] == no_row) continue;
+      __builtin_prefetch(&next_[firsts[row]]);
+      __builtin_prefetch(value(firsts[row], 0).bytes().data());  // Harmless if the value has no bytes.
+    }
   }
   size_t next(size_t row) const { return next_[row]; }
   Value value(size_t row, size_t index) const { return values_[row * columns_.size() + index]; }
@@ -88,8 +99,10 @@ class LookupTransform final : public Transform {
   void push(const Batch& input, Output& output) override {
     Batch batch = input;
     const Column hashes = hash_.evaluate(batch, output);
+    auto* firsts = batch.arena->allocate<size_t>(batch.size);
+    table_.find(hashes, batch.rows, firsts);
     for (const Row row : batch.rows) {
-      for (size_t found = table_.first(hashes[row]); found != no_row; found = table_.next(found)) {
+      for (size_t found = firsts[row]; found != no_row; found = table_.next(found)) {
         add(batch, row, found, output);
       }
       if (join_.outer) add(batch, row, no_row, output);
