@@ -47,6 +47,23 @@ const char* skip_digits(const char* at) {
   }
 }
 
+constexpr bool opens_nested(char c) { return (c | 0x20) == '{'; }
+
+// The end of a valid number that is under 32 bytes long and has no exponent; null for anything else.
+[[gnu::always_inline]] inline const char* end_of_usual_number(const char* at) {
+  const ByteBlock low(at);
+  const ByteBlock high(at + ByteBlock::size);
+  const uint64_t digits = low.digits() | high.digits() << 16;
+  const uint64_t points = low.any_of('.') | high.any_of('.') << 16;
+  const int sign = int{*at == '-'};
+  const int whole_end = sign + std::countr_one(digits >> sign);
+  const uint64_t point_before_digit = points & digits >> 1 & uint64_t{1} << whole_end;
+  const int end = sign + std::countr_one((digits | point_before_digit) >> sign);
+  const int leading_zero = int{at[sign] == '0'} & int{whole_end > sign + 1};
+  const int unusual = int{whole_end == sign} | leading_zero | int{end >= 31} | int{(at[end] | 0x20) == 'e'};
+  return unusual != 0 ? nullptr : at + end;
+}
+
 }  // namespace
 
 const char* JsonScanner::skip_escaped_text(const char* at) {
@@ -85,26 +102,51 @@ const char* JsonScanner::read_key(const char* at, std::string_view& name, Arena*
   return *at == ':' ? skip_json_space(at + 1) : fail(at, "a colon is missing after a field's name");
 }
 
-const char* JsonScanner::skip_other(const char* at, size_t depth) {
-  if (*at == '{' || *at == '[') {
-    return walk(at, depth, [&, record = *at == '{'](const char* item) {
-      if (std::string_view name; record) item = read_key(item, name, nullptr);
-      return item == nullptr ? nullptr : skip_value(item, depth + 1);
-    });
+[[gnu::always_inline]] inline const char* JsonScanner::read_usual_key(const char* at, std::string_view& name,
+                                                                      Arena* arena) {
+  if (*at == '"') {
+    const char* stop = find_special(at + 1);
+    name = {at + 1, stop};
+    if (std::string_view(stop, 2) == "\":") return skip_json_space(stop + 2);
   }
-  if (std::string_view(at, 4) == "true" || std::string_view(at, 4) == "null") return at + 4;
-  if (std::string_view(at, 5) == "false") return at + 5;
+  return read_key(at, name, arena);
+}
+
+[[gnu::always_inline]] inline const char* JsonScanner::skip_scalar(const char* at) {
+  if (*at == '"') {
+    const char* stop = find_special(at + 1);
+    return *stop == '"' ? stop + 1 : skip_escaped_text(stop);
+  }
+  if (const char* end = end_of_usual_number(at)) return end;
+  // Which of the three words it is cannot be predicted, so no branch asks.
+  const auto word = load<uint32_t>(at);
+  const int is_false = int{word == load<uint32_t>("fals")} & int{at[4] == 'e'};
+  if ((is_false | int{word == load<uint32_t>("true")} | int{word == load<uint32_t>("null")}) != 0)
+    return at + 4 + is_false;
   return skip_number(at);
+}
+
+const char* JsonScanner::skip_other(const char* at, size_t depth) {
+  const auto skip_item = [&] [[gnu::always_inline]] (const char* item) {
+    return opens_nested(*item) ? skip_other(item, depth + 1) : skip_scalar(item);
+  };
+  if (*at == '[') return walk(at, depth, skip_item);
+  if (*at != '{') return skip_scalar(at);
+  return walk(at, depth, [&](const char* item) {
+    std::string_view name;
+    item = read_usual_key(item, name, nullptr);
+    return item == nullptr ? nullptr : skip_item(item);
+  });
 }
 
 const char* JsonScanner::pack_nested(const char* at, Arena& arena, size_t depth) {
   return walk(at, depth, [&, record = *at == '{'](const char* item) -> const char* {
     if (std::string_view name; record) {
-      item = read_key(item, name, &arena);
+      item = read_usual_key(item, name, &arena);
       if (item == nullptr) return nullptr;
       pack(packed_, Value::text(name));
     }
-    if (*item != '{' && *item != '[') {
+    if (!opens_nested(*item)) {
       Value value;
       item = read_value(item, value, arena, depth + 1);
       if (item != nullptr) pack(packed_, value);
@@ -122,13 +164,13 @@ const char* JsonScanner::pack_nested(const char* at, Arena& arena, size_t depth)
 }
 
 const char* JsonScanner::read_other(const char* at, Value& value, Arena& arena, size_t depth) {
-  if (*at == '{' || *at == '[') {
+  if (opens_nested(*at)) {
     packed_.clear();
     const char* end = pack_nested(at, arena, depth);
     value = Value::of_bytes(*at == '{' ? Type::record : Type::array, arena.copy(packed_.view()));
     return end;
   }
-  const char* end = skip_value(at, depth);
+  const char* end = skip_scalar(at);
   if (end == nullptr) return nullptr;
   if (*at == '"') {
     value = Value::text(unescape({at + 1, end - 1}, arena));

@@ -54,7 +54,7 @@ class JsonScanner {
 
   // Walks the record or array at `at`. `item` takes the first byte of each key or element, and returns its value's end.
   template <class Item>
-  const char* walk(const char* at, size_t depth, Item&& item) {
+  [[gnu::always_inline]] const char* walk(const char* at, size_t depth, Item&& item) {
     if (depth >= max_depth_) return fail(at, "it is nested deeper than max_depth allows");
     const char close = *at == '{' ? '}' : ']';
     at = skip_json_space(at + 1);
@@ -98,6 +98,8 @@ class JsonScanner {
     return plain ? at + count : nullptr;
   }
 
+  const char* read_usual_key(const char* at, std::string_view& name, Arena* arena);
+  const char* skip_scalar(const char* at);
   const char* skip_escaped_text(const char* at);
   const char* skip_number(const char* at);
   const char* skip_other(const char* at, size_t depth);

@@ -1,6 +1,7 @@
 #include "formats/json/object_reader.h"
 
-#include <utility>
+#include <algorithm>
+#include <bit>
 
 namespace penstock {
 namespace {
@@ -46,7 +47,8 @@ void ObjectReader::forget() {
   leads_by_text_.clear();
   leads_.clear();
   lead_bytes_ = 0;
-  opening_.next = opening_.next_before = uncached_.next = uncached_.next_before = &unmatched_;
+  opening_.next = uncached_.next = &unmatched_;
+  recent_.fill(&unmatched_);
 }
 
 const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* target) {
@@ -84,13 +86,21 @@ const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* ta
   return scanner_.skip_value(at, 1);
 }
 
+[[gnu::always_inline]] inline ObjectReader::Lead*& ObjectReader::recent_lead(const char* at) {
+  const uint32_t ends = ByteBlock(at).any_of(':', '}') | ByteBlock(at + ByteBlock::size).any_of(':', '}') << 16;
+  const auto size = static_cast<size_t>(std::countr_zero(ends | 1U << 31)) + 1;
+  // The first and last eight bytes, which are the same ones in a short lead.
+  const size_t unused_bits = size < 8 ? 64 - 8 * size : 0;
+  const uint64_t head = load<uint64_t>(at) << unused_bits;
+  const uint64_t tail = load<uint64_t>(at + std::max<size_t>(size, 8) - 8) << unused_bits;
+  return recent_[((head + size) * 0x9E3779B97F4A7C15 + tail) * 0xD6E8FEB86659FD93 >> 54];
+}
+
 [[gnu::noinline]] ObjectReader::Lead* ObjectReader::find_lead(Lead& previous, const char* at, const char* end,
                                                               DecodeTarget* target) {
-  if (previous.next_before->matches(at, end)) {
-    std::swap(previous.next, previous.next_before);
-    return previous.next;
-  }
   const bool first = &previous == &opening_;
+  Lead*& recent = recent_lead(at);
+  if (recent->matches(at, end) && first == (*at == '{')) return previous.next = recent;
   const char* stop = skip_json_space(first ? at + 1 : at);
   std::optional<std::string_view> name;
   if (*stop == '}') {
@@ -106,7 +116,7 @@ const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* ta
   }
   const auto known = leads_by_text_.find(std::string_view(at, stop));
   Lead* lead = known != leads_by_text_.end() ? known->second : learn({at, stop}, name, target);
-  if (lead != &uncached_) previous.next_before = std::exchange(previous.next, lead);
+  if (lead != &uncached_) previous.next = recent = lead;
   return lead;
 }
 
@@ -125,7 +135,7 @@ ObjectReader::Lead* ObjectReader::learn(std::string_view text, std::optional<std
     lead.text = text;
     text.copy(lead.start.data(), lead.start.size());
     lead.beyond = text.size() < lead.start.size() ? UINT32_MAX << text.size() : 0;
-    lead.next = lead.next_before = &unmatched_;
+    lead.next = &unmatched_;
     lead_bytes_ += sizeof(Lead) + text.size();
     leads_by_text_[lead.text] = &lead;
   }

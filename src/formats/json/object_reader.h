@@ -39,13 +39,13 @@ class ObjectReader {
     uint32_t value_size = 0;  // Of the value that followed last time,
     uint32_t steady = 0;      // and for how many records it has been that.
     Lead* next = nullptr;
-    Lead* next_before = nullptr;
     std::string text;
 
     bool matches(const char* at, const char* end) const;
     const char* past_value(const char* start_of_value, const char* end);
   };
 
+  Lead*& recent_lead(const char* at);
   Lead* find_lead(Lead& previous, const char* at, const char* end, DecodeTarget* target);
   Lead* learn(std::string_view text, std::optional<std::string_view> name, DecodeTarget* target);
   const char* read_repeat(const char* at, int32_t field);
@@ -53,9 +53,10 @@ class ObjectReader {
 
   const DecodeRequest& request_;
   JsonScanner scanner_;
-  Lead opening_;    // Stands before every object.
-  Lead unmatched_;  // The guess before there is one.
-  Lead uncached_;   // Serves for leads beyond those that are remembered.
+  Lead opening_;                      // Stands before every object.
+  Lead unmatched_;                    // The guess before there is one.
+  Lead uncached_;                     // Serves for leads beyond those that are remembered.
+  std::array<Lead*, 1024> recent_{};  // The second guess, by a hash of a lead's start.
   std::deque<Lead> leads_;
   size_t lead_bytes_ = 0;
   absl::flat_hash_map<std::string_view, Lead*> leads_by_text_;

@@ -89,12 +89,12 @@ class SortBlock {
   template <class Visit>
   void for_each(std::span<const SortEntry> some, Visit&& visit) const {
     constexpr size_t ahead = 24;
+    if (some.empty()) return;
     const char* rows = rows_.data();
+    // With the bytes after a row that vector code loads.
+    const size_t reach = std::min<size_t>(rows_.size() / entries().size() + 48, 512);
     for (size_t i = 0; i < some.size() + ahead; ++i) {
-      if (i < some.size()) {
-        __builtin_prefetch(rows + some[i].offset());
-        __builtin_prefetch(rows + some[i].offset() + 64);
-      }
+      for (size_t at = 0; i < some.size() && at < reach; at += 64) __builtin_prefetch(rows + some[i].offset() + at);
       if (i >= ahead) visit(some[i - ahead], SortRow(rows + some[i - ahead].offset()));
     }
   }
