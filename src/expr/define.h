@@ -141,30 +141,31 @@ RowKernel<Callable, Parameters...> kernel_type(Value (Callable::*)(Parameters...
 template <class Callable>
 using KernelOf = decltype(kernel_type(&Callable::operator()));
 
+// `source_of` gives what a call's callable is constructed from.
+template <class Callable, class SourceOf>
+Function make_function(FunctionInfo&& info, SourceOf source_of) {
+  using Made = KernelOf<Callable>;
+  Function function{.min_arguments = Made::min_arguments, .max_arguments = Made::max_arguments};
+  function.info = std::move(info);
+  function.make_kernel = [source_of = std::move(source_of)](const CallSite& site) -> std::unique_ptr<Kernel> {
+    return std::make_unique<Made>(source_of(site), site.limits);
+  };
+  return function;
+}
+
 }  // namespace detail
 
 // From a lambda, which each kernel copies.
 template <class Callable>
 Function define(FunctionInfo info, Callable callable) {
-  using Made = detail::KernelOf<Callable>;
-  return Function{.info = std::move(info),
-                  .min_arguments = Made::min_arguments,
-                  .max_arguments = Made::max_arguments,
-                  .make_kernel = [callable = std::move(callable)](const CallSite& site) -> std::unique_ptr<Kernel> {
-                    return std::make_unique<Made>(callable, site.limits);
-                  }};
+  return detail::make_function<Callable>(std::move(info),
+                                         [copy = std::move(callable)](const CallSite&) { return copy; });
 }
 
 // From a class that is constructed from the CallSite, to prepare its constant arguments once.
 template <class Callable>
 Function define(FunctionInfo info) {
-  using Made = detail::KernelOf<Callable>;
-  return Function{.info = std::move(info),
-                  .min_arguments = Made::min_arguments,
-                  .max_arguments = Made::max_arguments,
-                  .make_kernel = [](const CallSite& site) -> std::unique_ptr<Kernel> {
-                    return std::make_unique<Made>(site, site.limits);
-                  }};
+  return detail::make_function<Callable>(std::move(info), std::identity());
 }
 
 }  // namespace penstock

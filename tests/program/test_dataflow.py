@@ -134,6 +134,7 @@ CASES = [
     ("[distinct([1, 1.0, null, null]), intersect([1, 1], [1]), except([1, 1, 2], [2])]", [[1, None], [1], [1]]),
     ("keyValues(['a'], [])", Rejected("differ in number")),
     ("map([1, 2], map([10, 20], #item + #item_1 * id))", [[17, 27], [24, 34]]),
+    ("byName('age')", None),
     ("map(['id', 'age'], byName(#item))", [7, None]),
     ("[map(null, 1), find([1], false), contains([null], isNull(#item))]", [None, None, True]),
     ("map([1, 'a'], #item * 2)", Rejected("not a number")),

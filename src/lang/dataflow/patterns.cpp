@@ -36,7 +36,9 @@ ExprPtr known_of(Binder& binder, std::string_view Lineage::* fact, const ExprPtr
     const std::string_view known = lineage_of(binder.plan(), part.column).*fact;
     if (!part.is_star() && !known.empty()) facts.add(*part.name, Value::text(arena.copy(known)));
   }
-  return call("COALESCE", {call("$field", {constant(facts.finish_record(arena)), name}), std::move(otherwise)});
+  const Value by_name = facts.finish_record(arena);
+  if (by_name.bytes().empty()) return otherwise;
+  return call("COALESCE", {call("$field", {constant(by_name), name}), std::move(otherwise)});
 }
 
 std::vector<Variable> condition_variables(Binder& binder, const ItemOf<ExprPtr>& field, bool is_nested) {
