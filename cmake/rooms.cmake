@@ -18,9 +18,10 @@ if(CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()
 
-# add_room(NAME [LIBRARY...])
+# add_room(NAME [LIBRARY...]). What lies in a folder named module/ is built apart, and loaded when it is needed.
 macro(add_room name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/module/[^/]*$")
   if(sources)
     add_library(penstock_${name} STATIC ${sources})
     target_include_directories(penstock_${name} PUBLIC src)

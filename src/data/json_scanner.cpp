@@ -152,13 +152,9 @@ const char* JsonScanner::pack_nested(const char* at, Arena& arena, size_t depth)
       if (item != nullptr) pack(packed_, value);
       return item;
     }
-    // Packed in place, with the long form of the length filled in afterwards.
-    packed_.put(*item == '{' ? Type::record : Type::array);
-    packed_.put(long_length_mark);
-    packed_.put(uint32_t{0});
-    const size_t start = packed_.size();
+    const size_t start = begin_packed(packed_, *item == '{' ? Type::record : Type::array);
     item = pack_nested(item, arena, depth + 1);
-    store(packed_.data() + start - sizeof(uint32_t), static_cast<uint32_t>(packed_.size() - start));
+    end_packed(packed_, start);
     return item;
   });
 }

@@ -69,4 +69,13 @@ class Unpacker {
 // Packs any bytes, padded or not, as text.
 void pack_bytes(Buffer& out, std::string_view bytes);
 
+// Packs an array or record in place: its content goes between these calls, and the first one's result to the second.
+inline size_t begin_packed(Buffer& out, Type type) {
+  out.commit(store(store(store(out.room(6), type), long_length_mark), uint32_t{0}));
+  return out.size();
+}
+inline void end_packed(Buffer& out, size_t start) {
+  store(out.data() + start - sizeof(uint32_t), static_cast<uint32_t>(out.size() - start));
+}
+
 }  // namespace penstock

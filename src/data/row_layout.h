@@ -18,6 +18,8 @@ class RowLayout {
   virtual ~RowLayout() = default;
   // The names of every row's fields; null when each row brings its own.
   virtual const std::vector<std::string>* fixed_names() const = 0;
+  // Whether people can read the bytes as they are.
+  virtual bool is_text() const { return true; }
   // Appends the fields of a row that its decoder accepted. `names` is left alone when they are fixed.
   virtual void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
                       std::vector<std::string_view>& names) const = 0;

@@ -194,6 +194,7 @@ std::shared_ptr<SourceText> read_source(FileSystem& files, const std::string& pa
 }
 
 void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
+  flow.files = invocation.files;
   auto file = Codec<FlowFile>::read(document);
   for (const auto& [key, value] : invocation.settings.entries) file.settings.set(key, value);
   flow.settings = Settings::read(file.settings);

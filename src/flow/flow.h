@@ -29,7 +29,8 @@ struct StageSpec {
 // A flow whose options have been read and checked. Its wiring and expressions are checked when it is compiled.
 struct Flow {
   std::string name;
-  std::string folder;  // Where its relative paths start: empty, or ending in a slash.
+  std::string folder;           // Where its relative paths start: empty, or ending in a slash.
+  FileSystem* files = nullptr;  // For the files that its options name.
   bool is_query = false;
   Settings settings;
   std::vector<Parameter> parameters;

@@ -15,7 +15,31 @@ std::vector<ColumnId> columns_of(const DecodeRequest& request) {
   return columns;
 }
 
+size_t find_column(const FieldRequest& field, const std::vector<std::string>& names, const std::string& file_name) {
+  const auto matches = [&](const std::string& name) { return same_name(name, field.name); };
+  const auto count = std::ranges::count_if(names, matches);
+  if (count == 0 && field.must_be_in_header && !names.empty()) {
+    throw Error::failure(fmt::format("The header of {} has no field '{}' to mask", file_name, field.name),
+                         suggest_nearest(field.name, names) + " If files may lack it, mark it optional.")
+        .at(field.where);
+  }
+  if (count > 1 && !field.may_repeat) {
+    throw Error::failure(fmt::format("The header of {} has '{}' more than once", file_name, field.name),
+                         "Names ignore case. Rename all but one of those columns.")
+        .at(field.where);
+  }
+  return count == 0 ? no_such_column : static_cast<size_t>(std::ranges::find_if(names, matches) - names.begin());
+}
+
 }  // namespace
+
+std::vector<size_t> match_columns(const DecodeRequest& request, const std::vector<std::string>& names,
+                                  const std::string& file_name) {
+  std::vector<size_t> places;
+  places.reserve(request.fields.size());
+  for (const Scan::Field& field : request.fields) places.push_back(find_column(field.request, names, file_name));
+  return places;
+}
 
 DecodeTarget::DecodeTarget(const DecodeRequest& request)
     : request_(request),
@@ -45,10 +69,11 @@ void DecodeTarget::note_name(std::string_view name) {
   if (names_.size() < max_names && name.size() <= max_name_size && !names_.contains(name)) names_.emplace(name);
 }
 
-size_t skip_byte_order_mark(std::string_view start, const std::string& file_name) {
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    throw Error::failure(fmt::format("{} is UTF-16 text", file_name), "Save it as UTF-8.");
-  }
+std::string field_fault(std::string_view name, std::string_view fault) {
+  return fmt::format("cannot read '{}': {}", name, fault);
+}
+
+size_t skip_byte_order_mark(std::string_view start) {
   return start.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
 }
 

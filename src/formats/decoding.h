@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,11 +18,22 @@ namespace penstock {
 struct DecodeRequest {
   std::vector<Scan::Field> fields;  // No attributes among them.
   ColumnId row = 0;
+  bool whole_row = true;  // If not, only `fields` are used, and a raw row need have no others.
   size_t plan_width = 0;
   Row batch_size = 0;
   Time row_time = 0;
   Limits limits;
 };
+
+inline constexpr size_t no_such_column = SIZE_MAX;
+
+// For each requested field, its place among the names in a file's header. Throws if one is missing or repeated that
+// must not be.
+std::vector<size_t> match_columns(const DecodeRequest& request, const std::vector<std::string>& names,
+                                  const std::string& file_name);
+
+// A compressed block may have more rows than bytes, so each byte of a binary format has this many bits of positions.
+inline constexpr int block_position_bits = 12;
 
 // Where decoders put rows. One serves a thread for all its files.
 class DecodeTarget {
@@ -30,9 +42,13 @@ class DecodeTarget {
   virtual ~DecodeTarget() = default;
 
   // Rows that start at `first_byte` and after it have positions from `position` on.
-  void start_chunk(const char* first_byte, Position position) {
+  void start_chunk(const char* first_byte, Position position, int bits_per_byte = 0) {
     chunk_ = first_byte;
+    bits_per_byte_ = bits_per_byte;
     chunk_position_ = position;
+  }
+  Position position_of(const char* byte) const {
+    return chunk_position_ + (static_cast<Position>(byte - chunk_) << bits_per_byte_);
   }
   // Must be called before the chunk's bytes go away.
   void flush();
@@ -40,16 +56,25 @@ class DecodeTarget {
   Arena& arena() { return builder_.arena(); }
   // Of the row being decoded, by its index in the request. Set each, then call `end_row`.
   Value& field(size_t index) { return builder_.cell(index + 1); }
+  // Sets them all from a row's values, by the places that `match_columns` gave.
+  void set_fields(std::span<const size_t> places, std::span<const Value> values) {
+    for (size_t i = 0; i < places.size(); ++i)
+      field(i) = places[i] == no_such_column ? Value::absent() : values[places[i]];
+  }
   // `raw` is a raw row whose bytes lie in the chunk.
-  void end_row(Value raw) {
-    if (raw.bytes().size() > max_record_size_) [[unlikely]] refuse_long_record(raw.bytes());
+  void end_row(Value raw) { end_row_at(position_of(raw.bytes().data()), raw); }
+  // For one whose bytes lie elsewhere. They must last until the next flush.
+  void end_row_at(Position position, Value raw) {
+    if (raw.bytes().size() > max_record_size_) [[unlikely]]
+      refuse_long_record(position);
     builder_.cell(0) = raw;
-    builder_.end_row(row_time_, position_of(raw.bytes().data()));
+    builder_.end_row(row_time_, position);
     if (builder_.full()) flush();
   }
 
   // `raw` lies in the chunk.
-  virtual void reject(std::string_view raw, std::string_view reason) = 0;
+  void reject(std::string_view raw, std::string_view reason) { reject_at(position_of(raw.data()), raw, reason); }
+  virtual void reject_at(Position position, std::string_view raw, std::string_view reason) = 0;
   virtual void skip_empty_row() = 0;
   // Some row has a field of this name. Used to suggest a name for one that no row has.
   void note_name(std::string_view name);
@@ -60,8 +85,7 @@ class DecodeTarget {
 
  protected:
   virtual void emit(Batch& batch) = 0;
-  [[noreturn]] virtual void refuse_long_record(std::string_view raw) = 0;
-  Position position_of(const char* byte) const { return chunk_position_ + static_cast<Position>(byte - chunk_); }
+  [[noreturn]] virtual void refuse_long_record(Position position) = 0;
 
  private:
   const DecodeRequest& request_;
@@ -70,6 +94,7 @@ class DecodeTarget {
   size_t max_record_size_;
   const char* chunk_ = nullptr;
   Position chunk_position_ = 0;
+  int bits_per_byte_ = 0;
   std::set<std::string, std::less<>> names_;
   std::vector<bool> fields_seen_;
 };
@@ -109,9 +134,31 @@ class FileDecoder {
   virtual std::vector<Diagnostic> warnings() const { return {}; }
 };
 
-// The length of the byte-order mark that a file starts with. Throws if that shows it not to be UTF-8.
-size_t skip_byte_order_mark(std::string_view start, const std::string& file_name);
+// Some rows of a table.
+class TableSlice {
+ public:
+  virtual ~TableSlice() = default;
+  virtual uint64_t rows() const = 0;
+  // Gives them positions from `first` on, and flushes. Other threads may decode other slices meanwhile. Throws if the
+  // file is damaged.
+  virtual void decode(Position first, DecodeTarget& target) = 0;
+};
 
-inline constexpr std::string_view not_utf8 = "it is not valid UTF-8; save the file in that encoding";
+// Reads a file that is not a series of records, but says itself where its rows lie. It outlives its slices.
+class TableDecoder {
+ public:
+  virtual ~TableDecoder() = default;
+  virtual const std::vector<std::string>& header() const = 0;
+  virtual uint64_t rows() const = 0;
+  // In the order of the rows; null after the last. For one thread at a time.
+  virtual std::unique_ptr<TableSlice> next_slice() = 0;
+};
+
+// The length of the UTF-8 byte-order mark that a file starts with.
+size_t skip_byte_order_mark(std::string_view start);
+
+// Reasons to reject a record.
+inline constexpr std::string_view not_utf8 = "it is not valid UTF-8; set the input's encoding, such as windows-1252";
+std::string field_fault(std::string_view name, std::string_view fault);
 
 }  // namespace penstock

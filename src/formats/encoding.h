@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -29,9 +30,14 @@ class FileEncoder {
   virtual ~FileEncoder() = default;
   // Whether rows with these fields can follow without the file's start having to change.
   virtual bool fits(const HeaderPtr& /*header*/) { return true; }
+  // Comes before `append`. The size of the first rows whose values the file can hold; `refusal` says why not the next.
+  virtual size_t admit(const HeaderPtr& /*header*/, std::string_view rows) { return rows.size(); }
+  virtual std::string refusal() const { return {}; }
   // Whole rows that share a header; there may be none. They need not fit, if `rewrite` is used afterwards.
   virtual void append(const HeaderPtr& header, std::string_view rows, File& out) = 0;
   virtual void finish(File& /*out*/) {}
+  // The size so far before compression, if it is not the number of bytes written.
+  virtual std::optional<uint64_t> plain_size() const { return std::nullopt; }
 
   // The fields that the file has so far, and then those of `header` that it lacks.
   virtual HeaderPtr header_with(const HeaderPtr& header) { return header; }
@@ -45,8 +51,13 @@ class OutputFormat {
   virtual ~OutputFormat() = default;
   // Whether rows come with a header.
   virtual bool has_header() const = 0;
+  // Whether that also tells of their types, so that they cannot go without the one they came with, and a file may need
+  // rewriting even if all its rows fit.
+  virtual bool has_types() const { return false; }
   virtual std::unique_ptr<RowEncoder> make_row_encoder(const RowShape& shape) const = 0;
   virtual std::unique_ptr<FileEncoder> make_file_encoder() const = 0;
+  // Does work that file encoders have put off, such as compressing. Any thread may call it at any time.
+  virtual void work_off_backlog() const {}
 };
 
 }  // namespace penstock

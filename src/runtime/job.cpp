@@ -76,8 +76,9 @@ class Runner {
 
   void open() {
     if (execution_.job.sources.size() > 256) throw Error::authoring("A job can have at most 256 inputs");
-    for_each<Scan>([&](NodeId, const Scan& scan) {
+    for_each<Scan>([&](NodeId id, const Scan& scan) {
       DecodeRequest request{.row = scan.row,
+                            .whole_row = std::ranges::contains(plan_.nodes[id].live, scan.row),
                             .plan_width = plan_.column_names.size(),
                             .batch_size = execution_.options.batch_size,
                             .row_time = execution_.surroundings.start,

@@ -7,6 +7,7 @@
 
 #include "base/machine.h"
 #include "data/json_text.h"
+#include "data/row_layout.h"
 #include "expr/evaluator.h"
 
 namespace penstock {
@@ -44,7 +45,8 @@ void Reject::keep(std::span<const Field> fields, bool past_mask, std::span<const
   for (const auto& [name, value] : fields) {
     const bool is_raw = value.type() == Type::raw_row;
     if (is_raw && !past_mask && !raw) {
-      raw = value.bytes();
+      raw = layout_by_id(value.layout()).is_text() ? value.bytes()
+                                                   : display_text(record_without(value, {}, arena), arena);
       continue;
     }
     record.add(name, is_raw ? record_without(value, past_mask ? masked_names : masked_names.first(0), arena) : value);

@@ -25,7 +25,7 @@ class Parcel {
 };
 
 // One of a job's outputs. Making one touches nothing outside the process; destroying one removes all that it has not
-// committed. Only `make_parcel` and `make_row_encoder` are called by several threads at once.
+// committed. Only its const methods are called by several threads at once.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -35,6 +35,8 @@ class Sink {
   // If rows can be encoded with no regard to their place in the output, an encoder that does so; else null. A sort
   // then moves finished bytes instead of columns.
   virtual std::unique_ptr<RowEncoder> make_row_encoder() const { return nullptr; }
+  // Does work that `accept` has put off, so that threads share it. Each calls it between its tasks.
+  virtual void work_off_backlog() const {}
 
   // Takes a parcel's rows, in order, and leaves it empty. Unless `may_commit`, no reader may see these or earlier ones.
   virtual void accept(Parcel& parcel, bool may_commit) = 0;

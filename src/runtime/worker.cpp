@@ -32,7 +32,11 @@ Worker::Worker(Execution& execution, Sequencer& sequencer, Feed& feed, NodeId st
       deliver_([this](Delivery& delivery) { deliver(delivery); }),
       stage_times_(execution.plan.stages.size() + 1),
       charged_(static_cast<StageId>(execution.plan.stages.size())),
-      charged_since_(monotonic_ticks()) {}
+      charged_since_(monotonic_ticks()) {
+  for (NodeId id = 0; id < execution.plan.nodes.size(); ++id) {
+    if (execution.plan.nodes[id].as<Write>() != nullptr) writes_.push_back(id);
+  }
+}
 
 Worker::~Worker() {
   for (size_t stage = 0; stage + 1 < stage_times_.size(); ++stage) execution_.stage_times[stage] += stage_times_[stage];
@@ -49,11 +53,20 @@ void Worker::run() {
       charge(waiting);
       throw_if_interrupted();
       sequencer_.finish(std::move(*task_), deliver_);
+      work_off_backlogs();
     }
   } catch (const Abandoned&) {
     return;
   }
   if (start_) start_->finish();
+}
+
+void Worker::work_off_backlogs() {
+  for (const NodeId write : writes_) {
+    const StageId before = charge(execution_.plan.nodes[write].stage);
+    execution_.sink(write).work_off_backlog();
+    charge(before);
+  }
 }
 
 Output& Worker::start() {

@@ -49,6 +49,7 @@ class Worker {
   StageId charge(StageId stage);
 
  private:
+  void work_off_backlogs();
   void deliver(Delivery& delivery);
   void deliver_rejects(Delivery& delivery);
 
@@ -57,6 +58,7 @@ class Worker {
   Feed& feed_;
   NodeId start_node_;
   const std::vector<Gathering*>& ends_;
+  std::vector<NodeId> writes_;
   Sequencer::Deliver deliver_;
   std::optional<Sequencer::Task> task_;
   std::unique_ptr<class NodeOutput> start_;

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "connectors/file/chunk_cutter.h"
 #include "connectors/file/input_files.h"
+#include "connectors/file/open_file.h"
 
 namespace penstock {
 namespace {
@@ -16,25 +16,6 @@ namespace {
 // With the default batch size a chunk is 256 KiB, which stays in a core's cache with all that is made from it.
 constexpr size_t chunk_bytes_per_row = 128;
 constexpr size_t max_file_warnings = 5;
-
-struct OpenFile {
-  OpenFile(const InputFile& listed, Position first, const FormatOptions& options, const DecodeRequest& request,
-           FileSystem& files)
-      : input(listed),
-        start(first),
-        file(files.open(listed.path)),
-        cutter(listed.format->open(options, request, listed.name()), listed.name(), request.limits.max_record_size),
-        name(Value::text(listed.name())) {}
-
-  const InputFile& input;
-  Position start;
-  std::unique_ptr<File> file;
-  ChunkCutter cutter;
-  OwnedValue name;
-  uint64_t claimed_bytes = 0;
-  uint32_t claimed_chunks = 0;
-  uint64_t next_line = 1;  // Of a stream.
-};
 
 class FileSource final : public Source {
  public:
@@ -60,12 +41,13 @@ class FileSource final : public Source {
 
   Origin locate(Position position) override {
     std::unique_lock lock(mutex_);
-    const auto after = std::ranges::upper_bound(starts_, position);
+    const auto after = std::ranges::upper_bound(starts_, position, {}, &Start::position);
     if (after == starts_.begin()) return {config_.path};
     const InputFile& input = inputs_[static_cast<size_t>(after - starts_.begin()) - 1];
-    Origin origin{input.name(), position - after[-1]};
+    const Start start = after[-1];
     lock.unlock();
-    if (input.is_stream()) return origin;
+    Origin origin{input.name(), (position - start.position) >> position_bits(*input.format)};
+    if (!start.has_lines_to_find) return origin;
     if (std::exchange(lines_of_, &input) != &input) lines_.emplace(surroundings_->files.open(input.path));
     origin.line = lines_->line_at(origin.offset);
     return origin;
@@ -90,34 +72,43 @@ class FileSource final : public Source {
  private:
   friend class FileReader;
 
+  struct Start {
+    Position position;
+    bool has_lines_to_find;
+  };
+
   // The file that the next chunk is in; null after the last.
   const std::shared_ptr<OpenFile>& current() {
     if (!current_ && next_input_ < inputs_.size()) {
-      current_ = std::make_shared<OpenFile>(inputs_[next_input_], next_start_, config_.options, request_,
-                                            surroundings_->files);
+      current_ =
+          std::make_shared<OpenFile>(inputs_[next_input_], next_start_, config_.options, request_, *surroundings_);
       ++next_input_;
+      if (current_->table) note_file(&current_->table->header(), {});
       const std::scoped_lock lock(mutex_);
-      starts_.push_back(next_start_);
+      starts_.push_back({next_start_, current_->input.format->is_text && !current_->stream});
     }
     return current_;
   }
 
-  void claimed(size_t bytes, bool last) {
-    current_->claimed_bytes += bytes;
-    ++current_->claimed_chunks;
-    bytes_read_ += bytes;
-    next_start_ += bytes;
+  // `size` is in bytes, or in a table's rows.
+  void claimed(uint64_t size, bool last) {
+    const uint64_t progress = current_->progress;
+    current_->claim(size);
+    bytes_read_ += current_->progress - progress;
+    next_start_ += size << position_bits(*current_->input.format);
+    if (next_start_ >> position_offset_bits != scan_->input) {
+      throw Error::failure(fmt::format("{} is too large for one input", config_.path), "Read it in several runs.");
+    }
     if (last) current_.reset();
   }
 
-  // Once its last chunk is cut.
-  void note_file(const FileDecoder& decoder) {
+  void note_file(const std::vector<std::string>* header, const std::vector<Diagnostic>& warnings) {
     const std::scoped_lock lock(mutex_);
-    if (const std::vector<std::string>* names = decoder.header()) {
-      names_.insert(names->begin(), names->end());
-      if (header_.empty() || *names < header_) header_ = *names;
+    if (header != nullptr) {
+      names_.insert(header->begin(), header->end());
+      if (header_.empty() || *header < header_) header_ = *header;
     }
-    if (file_warnings_.size() < max_file_warnings) file_warnings_.append_range(decoder.warnings());
+    if (file_warnings_.size() < max_file_warnings) file_warnings_.append_range(warnings);
   }
 
   void note_rows(const DecodeTarget& target, bool any) {
@@ -145,7 +136,7 @@ class FileSource final : public Source {
   std::optional<LineFinder> lines_;
 
   std::mutex mutex_;
-  std::vector<Position> starts_;  // Of the files opened so far.
+  std::vector<Start> starts_;  // Of the files opened so far.
   std::set<std::string> names_;
   std::vector<bool> fields_seen_;
   bool any_rows_ = false;
@@ -162,12 +153,17 @@ class FileReader final : public Reader, private DecodeTarget {
   ~FileReader() override { source_.note_rows(*this, any_rows_); }
 
   bool claim() override {
+    slice_.reset();
     if (source_.current() != file_) decoder_.reset();
     file_ = source_.current();
     if (!file_) return false;
     turn_ = file_->claimed_chunks;
-    offset_ = file_->claimed_bytes;
-    if (file_->input.is_stream()) {
+    offset_ = file_->claimed;
+    if (file_->table) {
+      slice_ = file_->table->next_slice();
+      size_ = slice_ ? slice_->rows() : 0;
+      last_ = !slice_;
+    } else if (file_->stream) {
       read_stream();
     } else {
       size_ = std::min<uint64_t>(chunk_size_, file_->input.status.size - offset_);
@@ -178,18 +174,19 @@ class FileReader final : public Reader, private DecodeTarget {
   }
 
   void read(ReadOutput& output) override {
-    if (!file_->input.is_stream()) cut([&] { read_piece(); });
-    if (chunk_.records.empty()) return;
-    if (!decoder_) decoder_ = file_->cutter.decoder().make_chunk_decoder();
     output_ = &output;
-    start_chunk(chunk_.records.data(), file_->start + chunk_.offset);
+    if (file_->table) return slice_ ? slice_->decode(file_->position_at(offset_), *this) : void();
+    if (!file_->stream) cut([&] { read_piece(); });
+    if (chunk_.records.empty()) return;
+    if (!decoder_) decoder_ = file_->cutter->decoder().make_chunk_decoder();
+    start_chunk(chunk_.records.data(), file_->position_at(chunk_.offset), position_bits(*file_->input.format));
     decoder_->decode(chunk_.records, *this);
     flush();
   }
 
   std::optional<uint64_t> line_of(Position position) override {
     const uint64_t within = position - (file_->start + chunk_.offset);
-    if (!file_->input.is_stream() || within >= chunk_.records.size()) return std::nullopt;
+    if (!file_->stream || !file_->input.format->is_text || within >= chunk_.records.size()) return std::nullopt;
     return first_line_ + count_lines(chunk_.records.substr(0, within));
   }
 
@@ -199,12 +196,13 @@ class FileReader final : public Reader, private DecodeTarget {
     try {
       chunk_.clear();
       fill();
-      file_->cutter.cut(chunk_, turn_, last_);
+      file_->cutter->cut(chunk_, turn_, last_);
     } catch (...) {
-      file_->cutter.give_up();
+      file_->cutter->give_up();
       throw;
     }
-    if (last_ && file_->cutter.finished()) source_.note_file(file_->cutter.decoder());
+    const FileDecoder& decoder = file_->cutter->decoder();
+    if (last_ && file_->cutter->finished()) source_.note_file(decoder.header(), decoder.warnings());
   }
 
   void read_piece() {
@@ -219,12 +217,8 @@ class FileReader final : public Reader, private DecodeTarget {
   void read_stream() {
     cut([&] {
       char* start = chunk_.room(chunk_size_);
-      size_ = 0;
-      for (last_ = false; size_ < chunk_size_ && !last_;) {
-        const size_t count = file_->file->read({start + size_, chunk_size_ - size_});
-        size_ += count;
-        last_ = count == 0;
-      }
+      size_ = file_->stream->read({start, chunk_size_});
+      last_ = size_ < chunk_size_;
       chunk_.commit(start + size_);
     });
     first_line_ = file_->next_line + count_lines(chunk_.skipped);
@@ -246,25 +240,27 @@ class FileReader final : public Reader, private DecodeTarget {
       case Attribute::source_time: values[0] = Value::time(file_->input.status.modified); break;
       case Attribute::offset:
         for (const Row row : batch.rows)
-          values[row] = Value::integer(static_cast<int64_t>(batch.positions[row] - file_->start));
+          values[row] = Value::integer(static_cast<int64_t>(file_->offset_of(batch.positions[row])));
         return Column(values);
     }
     return Column::constant(values);
   }
 
-  void reject(std::string_view raw, std::string_view reason) override {
-    if (raw.size() > source_.request_.limits.max_record_size) refuse_long_record(raw);
-    output_->reject_record(position_of(raw.data()), raw, reason);
+  void reject_at(Position position, std::string_view raw, std::string_view reason) override {
+    if (raw.size() > source_.request_.limits.max_record_size) refuse_long_record(position);
+    output_->reject_record(position, raw, reason);
   }
   void skip_empty_row() override { output_->skip_empty_row(); }
-  void refuse_long_record(std::string_view raw) override {
-    file_->cutter.refuse_long_record(position_of(raw.data()) - file_->start);
+  void refuse_long_record(Position position) override {
+    throw long_record_error(file_->table ? "row" : "byte", file_->offset_of(position), file_->input.name(),
+                            source_.request_.limits.max_record_size);
   }
 
   FileSource& source_;
   size_t chunk_size_;
   std::shared_ptr<OpenFile> file_;
   std::unique_ptr<ChunkDecoder> decoder_;
+  std::unique_ptr<TableSlice> slice_;
   ReadOutput* output_ = nullptr;
   bool any_rows_ = false;
 

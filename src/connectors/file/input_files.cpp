@@ -52,14 +52,16 @@ class Finder {
       if (folders_.insert(files_.resolve(path)).second) add_all(files_.list(path));
       return;
     }
-    const Format* format = config_.format != nullptr ? config_.format : find_format(extension_of(path));
+    const NameEnding ending(path);
+    const Format* format = config_.format != nullptr ? config_.format : find_format(ending.extension);
     if (format == nullptr && status.kind == FileStatus::Kind::stream) format = find_format("json");
     if (format == nullptr) {
       throw Error::authoring(fmt::format("Cannot tell the format of {} from its name", path), {},
                              fmt::format("Set the format to one of {}{}.", join(format_names(), ", "),
                                          path == config_.path ? "" : ", or leave the file out with a glob"));
     }
-    found_.push_back({path, format, status});
+    const bool as_set = format->is_text && config_.options.compression;
+    found_.push_back({path, format, status, as_set ? *config_.options.compression : ending.compression});
   }
 
   std::string hint() const {

@@ -12,6 +12,7 @@ struct InputFile {
   std::string path;
   const Format* format = nullptr;
   FileStatus status;
+  Compression compression = Compression::none;
 
   // Read from start to end, as opposed to in pieces at once. Files that the kernel makes up have a size of 0.
   bool is_stream() const { return status.kind == FileStatus::Kind::stream || status.size == 0; }

@@ -9,6 +9,8 @@
 #include "connectors/file/file_source.h"
 #include "flow/stages/input.h"
 #include "flow/stages/stages.h"
+#include "formats/avro/avro.h"
+#include "formats/streams/input_stream.h"
 
 namespace penstock::flow {
 
@@ -25,6 +27,23 @@ struct FormatName {
     throw Error::authoring(fmt::format("There is no format '{}'", text.value), {}, suggest(text.value, format_names()));
   }
   const Format* format = nullptr;
+};
+
+struct CompressionName {
+  static constexpr std::string_view form_name = "compression";
+  static CompressionName parse(const Text& text) {
+    return {static_cast<Compression>(read_choice(compression_names(), text))};
+  }
+  std::optional<Compression> chosen;
+};
+
+struct Encoding {
+  static constexpr std::string_view form_name = "encoding";
+  static Encoding parse(const Text& text) {
+    check_encoding(text.value);
+    return {text.value};
+  }
+  std::string name;
 };
 
 struct Delimiter {
@@ -44,12 +63,15 @@ struct FileOptions {
   FormatName format;
   Delimiter delimiter;
   bool header = true;
+  CompressionName compression;
 
   bool is_standard_stream() const { return path.value == FileSystem::standard_stream; }
   void require_path() const {
     if (path.value.empty()) throw Error::authoring("The path is empty", path.where, "Give a file, a folder, or -.");
   }
-  FormatOptions format_options() const { return {.delimiter = delimiter.character, .header = header}; }
+  FormatOptions format_options() const {
+    return {.delimiter = delimiter.character, .header = header, .compression = compression.chosen};
+  }
 };
 
 void require_unshared(const std::vector<Endpoint>& others, const std::string& place, const Location& where) {
@@ -73,6 +95,8 @@ std::string escape_glob(std::string_view text) {
 
 struct FileInput : FileOptions, InputOptions {
   Text pattern;
+  Encoding encoding;
+  Text reader_schema;
   bool keep_empty_rows = false;
 
   static StageInfo info() {
@@ -85,10 +109,17 @@ struct FileInput : FileOptions, InputOptions {
         .required()
         .add("pattern", &FileInput::pattern, "For a folder: a glob that the names of its files must match.")
         .add("format", &FileInput::format, "By default each file's extension says, and standard input is JSON.")
+        .add("compression", &FileInput::compression,
+             "Of text files: `gzip`, `zstd`, `bzip2`, `xz` or `none`. By default an extension such as `.gz` says.")
+        .add("encoding", &FileInput::encoding,
+             "Of text with no byte-order mark, such as `windows-1252`, instead of UTF-8.")
+        .add("reader_schema", &FileInput::reader_schema,
+             "An Avro schema to read files as: its JSON, or the path of an `.avsc` file.")
         .add("delimiter", &FileInput::delimiter, "Between CSV cells, or `tab`. By default the first lines show it.")
         .add("header", &FileInput::header, "Whether a CSV file starts with the names of its fields.")
         .by_default("true")
-        .add("keep_empty_rows", &FileInput::keep_empty_rows, "Keeps CSV rows whose cells are all empty.")
+        .add("keep_empty_rows", &FileInput::keep_empty_rows,
+             "Keeps CSV rows whose cells are all empty, and empty lines of text.")
         .by_default("false");
     return add_input_options(options);
   }
@@ -99,9 +130,22 @@ struct FileInput : FileOptions, InputOptions {
     if (path.value.find_first_of(glob_characters) != std::string::npos) folder = escape_glob(folder);
     FileSourceConfig config{folder + path.value, pattern.value, format.format, format_options()};
     config.options.keep_empty_rows = keep_empty_rows;
+    config.options.encoding = encoding.name;
+    config.options.reader_schema = located(reader_schema.where, [&] { return schema_json(stage); });
+    if (compression.chosen) check_whole_file_compression(*compression.chosen);
     const std::string place = is_standard_stream() ? "standard input" : config.path;
     if (is_standard_stream()) require_unshared(stage.assembly.inputs, place, path.where);
     add_source(stage, make_file_source(std::move(config)), place);
+  }
+
+  std::string schema_json(const Lowering& stage) const {
+    if (reader_schema.value.empty() || reader_schema.incomplete) return {};
+    std::string json = reader_schema.value;
+    if (trim(json).find_first_of("{[\"") != 0) {
+      json = read_source(*stage.flow.files, stage.flow.folder_for(reader_schema) + json, stage.plan.limits)->text;
+    }
+    check_avro_schema(json);
+    return json;
   }
 };
 
@@ -122,13 +166,16 @@ struct FileOutput : FileOptions {
              "`{time}` stand for the row's time, `{name}` for a field, and `{{` and `}}` for braces.")
         .required()
         .add("format", &FileOutput::format, "By default the extension says; a folder or stream gets JSON Lines.")
+        .add("compression", &FileOutput::compression,
+             "`gzip`, `zstd`, `bzip2`, `xz`, `snappy`, `deflate` or `none`. By default an extension such as `.gz` "
+             "says; Avro gets `deflate` and Parquet `snappy`.")
         .add("delimiter", &FileOutput::delimiter, "Between CSV cells, or `tab`.")
         .add("header", &FileOutput::header, "Whether a CSV file starts with the names of its fields.")
         .by_default("true")
         .add("json_style", &FileOutput::json_style, "How JSON records are laid out.")
         .by_default("lines")
         .add("max_records", &FileOutput::max_records, "Starts a new file after this many rows.")
-        .add("max_size", &FileOutput::max_size, "Starts a new file once one has reached this size.")
+        .add("max_size", &FileOutput::max_size, "Starts a new file once one has reached this size, before compression.")
         .add("time_zone", &FileOutput::time_zone, "The IANA zone of times in the path, instead of UTC.");
   }
 
@@ -154,7 +201,7 @@ struct FileOutput : FileOptions {
     if (is_standard_stream()) require_unshared(stage.assembly.outputs, place, path.where);
     stage.assembly.outputs.push_back({stage.spec.name.value, place, guarantee(names_its_files)});
     const bool is_displayed = is_standard_stream() && stage.assembly.make_display && format.format == nullptr &&
-                              json_style == JsonStyle::lines;
+                              json_style == JsonStyle::lines && !compression.chosen;
     stage.assembly.streams_to_standard_output |= is_standard_stream() && !is_displayed;
     stage.assembly.job.sinks.push_back(is_displayed ? stage.assembly.make_display() : located(path.where, [&] {
       return make_file_sink(std::move(config));

@@ -17,8 +17,6 @@ namespace {
 
 using Outcome = RowSplitter::Outcome;
 
-constexpr size_t no_cell = SIZE_MAX;
-
 class CsvLayout final : public RowLayout {
  public:
   explicit CsvLayout(const TableStart& table) : delimiter_(table.delimiter), names_(table.names) {}
@@ -65,7 +63,7 @@ class CsvChunkDecoder final : public ChunkDecoder {
       } else {
         size_t field = 0;
         for (const size_t cell : table_.cell_of_field) {
-          target.field(field++) = cell == no_cell ? Value::absent() : splitter_.cell(cell, target.arena());
+          target.field(field++) = cell == no_such_column ? Value::absent() : splitter_.cell(cell, target.arena());
         }
         target.end_row(Value::of_bytes(Type::raw_row, splitter_.row(), table_.layout));
       }
@@ -127,26 +125,9 @@ class CsvFileDecoder final : public FileDecoder {
     for (const std::string& name : start.names) pack_bytes(description, name);
     Table table{.keep_empty_rows = options_.keep_empty_rows};
     table.layout = intern_layout(std::string(description.view()), [&] { return std::make_unique<CsvLayout>(start); });
-    for (const Scan::Field& field : request_.fields)
-      table.cell_of_field.push_back(find_cell(field.request, start.names));
+    table.cell_of_field = match_columns(request_, start.names, name_);
     table.start = std::move(start);
     return table;
-  }
-
-  size_t find_cell(const FieldRequest& field, const std::vector<std::string>& names) const {
-    const auto matches = [&](const std::string& name) { return same_name(name, field.name); };
-    const auto count = std::ranges::count_if(names, matches);
-    if (count == 0 && field.must_be_in_header && !names.empty()) {
-      throw Error::failure(fmt::format("The header of {} has no field '{}' to mask", name_, field.name),
-                           suggest_nearest(field.name, names) + " If files may lack it, mark it optional.")
-          .at(field.where);
-    }
-    if (count > 1 && !field.may_repeat) {
-      throw Error::failure(fmt::format("The header of {} has '{}' more than once", name_, field.name),
-                           "Names ignore case. Rename all but one of those columns.")
-          .at(field.where);
-    }
-    return count == 0 ? no_cell : static_cast<size_t>(std::ranges::find_if(names, matches) - names.begin());
   }
 
   size_t whole_rows_size(std::string_view bytes, More more) const {

@@ -78,7 +78,7 @@ struct Reading {
 
 TableStart read_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request,
                             const std::string& file_name) {
-  size_t skipped = skip_byte_order_mark(sample, file_name);
+  size_t skipped = skip_byte_order_mark(sample);
   std::string delimiters = ",;\t|";
   // Excel's way to name the delimiter.
   if (const std::string_view line = sample.substr(skipped, sample.find('\n', skipped) - skipped);

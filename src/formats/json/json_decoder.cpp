@@ -151,7 +151,7 @@ class JsonFileDecoder final : public FileDecoder {
   Frame frame(std::string_view bytes, More more) override {
     size_t start = 0;
     if (!walker_) {
-      start = skip_byte_order_mark(bytes, name_);
+      start = skip_byte_order_mark(bytes);
       const size_t first = bytes.find_first_not_of(" \t\r\n", start);
       if (more == More::follows && (first == none || bytes.size() < byte_order_mark.size())) return {};
       in_array_ = first != none && bytes[first] == '[';

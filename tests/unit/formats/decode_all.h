@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/file/chunk_cutter.h"
 #include "data/json_text.h"
 #include "data/row_assembler.h"
+#include "formats/chunk_cutter.h"
 #include "formats/format.h"
 
 namespace penstock {
@@ -26,7 +26,9 @@ class CollectingTarget final : public DecodeTarget {
  public:
   using DecodeTarget::DecodeTarget;
 
-  void reject(std::string_view raw, std::string_view /*reason*/) override { decoded.rejects.emplace_back(raw); }
+  void reject_at(Position /*position*/, std::string_view raw, std::string_view /*reason*/) override {
+    decoded.rejects.emplace_back(raw);
+  }
   void skip_empty_row() override { ++decoded.empty_rows; }
 
   Decoded decoded;
@@ -45,7 +47,7 @@ class CollectingTarget final : public DecodeTarget {
       decoded.fields.emplace_back(text.view());
     }
   }
-  void refuse_long_record(std::string_view /*raw*/) override { throw Error::failure("too long"); }
+  void refuse_long_record(Position /*position*/) override { throw Error::failure("too long"); }
 
  private:
   std::unique_ptr<RowEncoder> encoder_ = find_format("json")->output({})->make_row_encoder({{.column = 0}});

@@ -1,4 +1,4 @@
-#include "connectors/file/chunk_cutter.h"
+#include "formats/chunk_cutter.h"
 
 #include <fmt/format.h>
 
@@ -48,7 +48,9 @@ void ChunkCutter::cut_now(Chunk& chunk, bool last) {
   start[size] = '\0';
 
   const Frame frame = decoder_->frame({start, size}, more);
-  if (frame.end == 0 && more == More::too_long) refuse_long_record(unfinished_offset_);
+  if (frame.end == 0 && more == More::too_long) {
+    throw long_record_error("byte", unfinished_offset_, file_name_, max_record_size_);
+  }
   size_when_last_tried_ = frame.end == 0 ? size : 0;
   unfinished_.clear();
   unfinished_.append({start + frame.end, start + size});
@@ -59,10 +61,10 @@ void ChunkCutter::cut_now(Chunk& chunk, bool last) {
   unfinished_offset_ += frame.end;
 }
 
-void ChunkCutter::refuse_long_record(uint64_t offset) const {
-  throw Error::failure(fmt::format("The record at byte {} of {} is over the limit of {}", format_count(offset),
-                                   file_name_, format_size(max_record_size_)),
-                       "If it is meant to be that long, raise the limit with --set max_record_size=SIZE.");
+Error long_record_error(std::string_view unit, uint64_t offset, const std::string& file_name, size_t limit) {
+  return Error::failure(fmt::format("The record at {} {} of {} is over the limit of {}", unit, format_count(offset),
+                                    file_name, format_size(limit)),
+                        "If it is meant to be that long, raise the limit with --set max_record_size=SIZE.");
 }
 
 }  // namespace penstock

@@ -46,7 +46,6 @@ class ChunkCutter {
   // Whether the last chunk has been cut.
   bool finished() const { return finished_; }
   const FileDecoder& decoder() const { return *decoder_; }
-  [[noreturn]] void refuse_long_record(uint64_t offset) const;
 
  private:
   static constexpr uint32_t failed = UINT32_MAX;
@@ -62,5 +61,8 @@ class ChunkCutter {
   size_t size_when_last_tried_ = 0;
   std::atomic<bool> finished_ = false;
 };
+
+// `unit` is what the offset counts.
+Error long_record_error(std::string_view unit, uint64_t offset, const std::string& file_name, size_t limit);
 
 }  // namespace penstock

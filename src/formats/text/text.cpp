@@ -1,0 +1,122 @@
+#include "formats/text/text.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/units.h"
+#include "data/json_text.h"
+#include "data/row_layout.h"
+
+namespace penstock {
+namespace {
+
+const std::vector<std::string>& field_names() {
+  static const std::vector<std::string> names = {"text"};
+  return names;
+}
+
+class LineLayout final : public RowLayout {
+ public:
+  const std::vector<std::string>* fixed_names() const override { return &field_names(); }
+  void expand(std::string_view raw, Arena& /*arena*/, std::vector<Value>& values,
+              std::vector<std::string_view>& /*names*/) const override {
+    values.push_back(Value::text(raw));
+  }
+};
+
+class LineChunkDecoder final : public ChunkDecoder {
+ public:
+  LineChunkDecoder(std::vector<size_t> columns, bool keep_empty_rows)
+      : columns_(std::move(columns)), keep_empty_rows_(keep_empty_rows) {}
+
+  void decode(std::string_view records, DecodeTarget& target) override {
+    const bool all_utf8 = is_valid_utf8(records);
+    while (!records.empty()) {
+      std::string_view line = records.substr(0, records.find('\n'));
+      records.remove_prefix(std::min(line.size() + 1, records.size()));
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      if (line.empty() && !keep_empty_rows_) {
+        target.skip_empty_row();
+      } else if (!all_utf8 && !is_valid_utf8(line)) {
+        target.reject(line, not_utf8);
+      } else {
+        const Value text = Value::text(line);
+        target.set_fields(columns_, {&text, 1});
+        target.end_row(Value::of_bytes(Type::raw_row, line, layout_));
+      }
+    }
+  }
+
+ private:
+  std::vector<size_t> columns_;
+  bool keep_empty_rows_;
+  uint32_t layout_ = intern_layout("text", [] { return std::make_unique<LineLayout>(); });
+};
+
+class LineFileDecoder final : public FileDecoder {
+ public:
+  LineFileDecoder(const FormatOptions& options, const DecodeRequest& request, const std::string& name)
+      : columns_(match_columns(request, field_names(), name)), keep_empty_rows_(options.keep_empty_rows) {}
+
+  Frame frame(std::string_view bytes, More more) override {
+    const size_t end = more == More::none ? bytes.size() : bytes.rfind('\n') + 1;
+    if (end == 0) return {};
+    return {std::exchange(started_, true) ? 0 : skip_byte_order_mark(bytes), end};
+  }
+
+  std::unique_ptr<ChunkDecoder> make_chunk_decoder() const override {
+    return std::make_unique<LineChunkDecoder>(columns_, keep_empty_rows_);
+  }
+  const std::vector<std::string>* header() const override { return &field_names(); }
+
+ private:
+  std::vector<size_t> columns_;
+  bool keep_empty_rows_;
+  bool started_ = false;
+};
+
+class LineRowEncoder final : public RowEncoder {
+ public:
+  explicit LineRowEncoder(const RowShape& shape) : assembler_(shape) {}
+
+  void encode(const Batch& batch, Row row, Buffer& out) override {
+    const std::span<const Value> values = assembler_.assemble(batch, row);
+    if (values.size() > 1) {
+      throw Error::failure(fmt::format("A line of text holds one field, but a row has {}", format_count(values.size())),
+                           "Select the one field to write, or write a format such as .csv or .jsonl.");
+    }
+    if (!values.empty()) out.append(display_text(values[0], *batch.arena));
+    out.put('\n');
+  }
+  const HeaderPtr& header() const override { return no_header_; }
+
+ private:
+  RowAssembler assembler_;
+  HeaderPtr no_header_;
+};
+
+class LineFileEncoder final : public FileEncoder {
+ public:
+  void append(const HeaderPtr& /*header*/, std::string_view rows, File& out) override { out.write(rows); }
+};
+
+class TextOutput final : public OutputFormat {
+ public:
+  bool has_header() const override { return false; }
+  std::unique_ptr<RowEncoder> make_row_encoder(const RowShape& shape) const override {
+    return std::make_unique<LineRowEncoder>(shape);
+  }
+  std::unique_ptr<FileEncoder> make_file_encoder() const override { return std::make_unique<LineFileEncoder>(); }
+};
+
+}  // namespace
+
+std::unique_ptr<FileDecoder> open_text(const FormatOptions& options, const DecodeRequest& request,
+                                       const std::string& file_name) {
+  return std::make_unique<LineFileDecoder>(options, request, file_name);
+}
+
+std::unique_ptr<OutputFormat> text_output(const FormatOptions& /*options*/) { return std::make_unique<TextOutput>(); }
+
+}  // namespace penstock

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "data/packing.h"
+#include "formats/decoding.h"
+#include "formats/encoding.h"
+#include "formats/streams/backlog.h"
+#include "formats/typed/column_type.h"
+
+// Output to formats that declare each column's type. Types are known only from the rows, so rows are gathered into
+// blocks, and each block is encoded with the types that the file has by then. If those widen after the first block,
+// the file so far is closed as a segment and another follows it; in the end the segments are read back and made one.
+namespace penstock {
+
+using Columns = std::vector<ColumnType>;
+
+// Packed rows, to be encoded by any thread.
+class RowBlock : public Block {
+ public:
+  // Consecutive rows that have the same fields.
+  struct Run {
+    std::shared_ptr<const std::vector<uint32_t>> places;  // The column of each field.
+    size_t rows = 0;
+  };
+
+  std::shared_ptr<const Columns> columns;  // They cover all the values.
+  std::vector<Run> runs;
+
+ protected:
+  // Calls `use` with each row's values, one for each column.
+  template <class Use>
+  void for_each_row(Use use) const {
+    Unpacker packed(plain.view());
+    std::vector<Value> values(columns->size());
+    for (const Run& run : runs) {
+      for (size_t row = 0; row < run.rows; ++row) {
+        packed.get<uint32_t>();
+        for (const uint32_t place : *run.places) values[place] = packed.value();
+        use(std::span<const Value>(values));
+      }
+      for (const uint32_t place : *run.places) values[place] = Value();
+    }
+  }
+};
+
+// Writes one whole file whose columns are known.
+class SegmentWriter {
+ public:
+  virtual ~SegmentWriter() = default;
+  virtual void start(File& out) = 0;
+  // The block is encoded, and its columns are stored like the file's.
+  virtual void write(RowBlock& block, File& out) = 0;
+  virtual void finish(File& /*out*/) {}
+};
+
+// What differs between such formats.
+class TypedFormat {
+ public:
+  virtual ~TypedFormat() = default;
+  // In bytes of packed rows.
+  virtual size_t block_size() const = 0;
+  virtual std::shared_ptr<RowBlock> make_block() const = 0;
+  virtual std::unique_ptr<SegmentWriter> make_writer(const Columns& columns) const = 0;
+  // Decodes a file that it wrote.
+  virtual void read_back(File& file, uint64_t size, const DecodeRequest& request, DecodeTarget& target) const = 0;
+};
+
+std::unique_ptr<OutputFormat> typed_output(std::unique_ptr<TypedFormat> format);
+
+}  // namespace penstock
