@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import operators, scale, speed
+from bench import formats, operators, scale, speed
 from bench.data import generated
 from bench.engines import PEERS, Peer, Penstock
 from bench.machine import ROOT, BenchError, shared_file
@@ -35,7 +35,7 @@ def peer_list(text: str) -> list[Peer]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators [options]",
+        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators|formats [options]",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -54,13 +54,14 @@ def parse_arguments() -> argparse.Namespace:
 
     args.scale = "scale" in args.names
     args.operators = "operators" in args.names
-    names = [name for name in args.names if name not in ("scale", "operators")]
-    if args.operators and (names or args.scale):
-        parser.error("operators has queries of its own: it takes no other name")
+    args.formats = "formats" in args.names
+    names = [name for name in args.names if name not in ("scale", "operators", "formats")]
+    if (args.operators or args.formats) and len(args.names) > 1:
+        parser.error("operators and formats have queries of their own: they take no other name")
     if unknown := [name for name in names if name not in WORKLOADS]:
         parser.error(f"there is no workload '{unknown[0]}'; choose from {', '.join(WORKLOADS)}")
-    if (args.scale or args.operators) and (args.data or args.flink or args.peers_only):
-        parser.error("scale and operators run Penstock alone on generated data: no --data, --flink or --peers-only")
+    if (args.scale or args.operators or args.formats) and (args.data or args.flink or args.peers_only):
+        parser.error("only workloads are run beside peers or on other data: no --data, --flink or --peers-only")
     args.workloads = [WORKLOADS[name] for name in names or WORKLOADS]
     args.peers = list(dict.fromkeys([*args.peers, PEERS["flink"]] if args.flink else args.peers))
     return args
@@ -87,8 +88,12 @@ def find_source(workload: Workload, args: argparse.Namespace) -> Path:
 def run(args: argparse.Namespace) -> bool:
     if args.operators:
         return operators.report(find_penstock(args.program), args.rows, args.seed, args.runs)
+    if args.formats:
+        formats.report(find_penstock(args.program), args.rows, args.seed, args.runs)
+        return True
     for workload in args.workloads:
-        shared_file(workload.job)  # Fail now, not after minutes of preparation.
+        if workload.job_is_file:
+            shared_file(workload.job)  # Fail now, not after minutes of preparation.
     if args.scale:
         return scale.report(find_penstock(args.program), args.workloads, args.rows, args.seed, args.runs)
     if PEERS["flink"] in args.peers and not shutil.which("java"):

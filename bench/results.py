@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet
+
 from bench.machine import BenchError
 from bench.workloads import Workload
 
@@ -31,7 +33,12 @@ def read_csv(path: Path) -> Iterator[Row]:
         yield from csv.DictReader(file, strict=True)
 
 
-READERS = {"": read_json_lines, ".jsonl": read_json_lines, ".csv": read_csv}
+def read_parquet(path: Path) -> Iterator[Row]:
+    for batch in pyarrow.parquet.ParquetFile(path).iter_batches():
+        yield from batch.to_pylist()
+
+
+READERS = {"": read_json_lines, ".jsonl": read_json_lines, ".csv": read_csv, ".parquet": read_parquet}
 
 
 def instant(text: str) -> datetime:

@@ -11,15 +11,21 @@ class Workload:
     name: str
     source: str  # A file that the generator writes.
     target: str  # The output's name. Its extension is the format; with none it is a folder of JSON files.
-    job: str  # A query or a flow, beside the generator.
+    job: str  # A query or a flow, beside the generator; or the text of a query.
     stream: str = ""  # What a query calls its input.
     ordered: bool = False  # Whether engines must agree on the order of rows.
     times: tuple[str, ...] = ()  # Output columns compared as instants, since engines spell them differently.
     numbers: tuple[str, ...] = ()  # Likewise for numbers in CSV.
     holds_rows: bool = False  # Whether it needs all of its input at once, and so must spill when that is large.
 
+    @property
+    def job_is_file(self) -> bool:
+        return self.job.endswith((".sql", ".yaml"))
+
     def arguments(self, source: Path, target: Path) -> list[str]:
         """Penstock's command line."""
+        if not self.job_is_file:
+            return ["query", self.job, "-i", f"{self.stream}={source}", "-o", str(target)]
         job = str(shared_file(self.job))
         if self.job.endswith(".sql"):
             return ["query", "-f", job, "-i", f"{self.stream}={source}", "-o", str(target)]
@@ -42,5 +48,7 @@ WORKLOADS = {
             numbers=("price", "doublePrice"),
             holds_rows=True,
         ),
+        Workload("avro", "syslog.avro", "out.jsonl", "filter.sql", "FLOWFILE"),
+        Workload("capture", "syslog.jsonl", "out.parquet", "SELECT * FROM i", "i"),
     )
 }

@@ -12,4 +12,7 @@ TAXI_COLUMNS = (
     "dropoff_latitude", "credit_card",
 )  # fmt: skip
 
+SYSLOG_NUMBERS = ("priority", "severity", "facility", "version", "timestamp")
+SYSLOG_TEXTS = ("hostname", "body", "appName", "procid", "messageid")
+
 RECORDS_PER_FILE = 5000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chdb.session import Session
 
-from bench.peers import TAXI_COLUMNS
+from bench.peers import SYSLOG_NUMBERS, SYSLOG_TEXTS, TAXI_COLUMNS
 
 SETTINGS = "SET session_timezone = 'UTC', output_format_json_quote_64bit_integers = 0, enable_materialized_cte = 1"
 
@@ -65,7 +65,20 @@ FROM file($source, CSVWithNames,
 ORDER BY price DESC, product_id
 """
 
-JOBS = {"count": COUNT, "fraud": FRAUD, "filter": FILTER, "mask": MASK, "sort": SORT}
+SYSLOG = ", ".join([*(f"{name} Int64" for name in SYSLOG_NUMBERS), *(f"{name} String" for name in SYSLOG_TEXTS)])
+
+AVRO = f"""
+INSERT INTO FUNCTION file($target, JSONEachRow)
+SELECT * FROM file($source, Avro, '{SYSLOG}') WHERE severity <= 2
+"""
+
+CAPTURE = f"""
+INSERT INTO FUNCTION file($target, Parquet)
+SELECT * FROM file($source, JSONEachRow, '{SYSLOG}')
+SETTINGS output_format_parquet_compression_method = 'snappy', output_format_parquet_write_bloom_filter = 0
+"""
+
+JOBS = {"count": COUNT, "fraud": FRAUD, "filter": FILTER, "mask": MASK, "sort": SORT, "avro": AVRO, "capture": CAPTURE}
 
 
 def quoted(path: Path) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from bench.peers import TAXI_COLUMNS
+from bench.peers import SYSLOG_NUMBERS, SYSLOG_TEXTS, TAXI_COLUMNS
 
 
 def read_json(columns: str) -> str:
@@ -70,7 +70,14 @@ COPY (
 ) TO $target (FORMAT csv, HEADER, PRESERVE_ORDER true)
 """
 
-JOBS = {"count": COUNT, "fraud": FRAUD, "filter": FILTER, "mask": MASK, "sort": SORT}
+SYSLOG = [*(f"{name}: 'BIGINT'" for name in SYSLOG_NUMBERS), *(f"{name}: 'VARCHAR'" for name in SYSLOG_TEXTS)]
+
+CAPTURE = f"""
+COPY (FROM {read_json(", ".join(SYSLOG))}) TO $target (FORMAT parquet, COMPRESSION snappy, PER_THREAD_OUTPUT)
+"""
+
+# Avro needs an extension, which DuckDB downloads from its own site.
+JOBS = {"count": COUNT, "fraud": FRAUD, "filter": FILTER, "mask": MASK, "sort": SORT, "capture": CAPTURE}
 
 
 def run(job: str, source: Path, target: Path) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from bench.peers import RECORDS_PER_FILE, TAXI_COLUMNS
+from bench.peers import RECORDS_PER_FILE, SYSLOG_NUMBERS, SYSLOG_TEXTS, TAXI_COLUMNS
 
 
 def scan_calls(source: Path, *columns: str) -> pl.LazyFrame:
@@ -33,12 +33,13 @@ def fraud(source: Path, target: Path) -> None:
     pairs.drop("Start").sink_ndjson(target, maintain_order=False, engine="streaming")
 
 
+def scan_syslog(source: Path) -> pl.LazyFrame:
+    schema = {**dict.fromkeys(SYSLOG_NUMBERS, pl.Int64), **dict.fromkeys(SYSLOG_TEXTS, pl.String)}
+    return pl.scan_ndjson(source, schema=schema)
+
+
 def filter_syslog(source: Path, target: Path) -> None:
-    schema = {
-        **dict.fromkeys(("priority", "severity", "facility", "version", "timestamp"), pl.Int64),
-        **dict.fromkeys(("hostname", "body", "appName", "procid", "messageid"), pl.String),
-    }
-    critical = pl.scan_ndjson(source, schema=schema).filter(pl.col("severity") <= 2)
+    critical = scan_syslog(source).filter(pl.col("severity") <= 2)
     critical.sink_ndjson(target, maintain_order=False, engine="streaming")
 
 
@@ -66,7 +67,25 @@ def sort(source: Path, target: Path) -> None:
     ordered.with_columns(doublePrice=pl.col("price") * 2).sink_csv(target, engine="streaming")
 
 
-JOBS = {"count": count, "fraud": fraud, "filter": filter_syslog, "mask": mask, "sort": sort}
+def avro(source: Path, target: Path) -> None:
+    # Polars reads Avro only whole.
+    critical = pl.read_avro(source).lazy().filter(pl.col("severity") <= 2)
+    critical.sink_ndjson(target, maintain_order=False, engine="streaming")
+
+
+def capture(source: Path, target: Path) -> None:
+    scan_syslog(source).sink_parquet(target, compression="snappy", maintain_order=False, engine="streaming")
+
+
+JOBS = {
+    "count": count,
+    "fraud": fraud,
+    "filter": filter_syslog,
+    "mask": mask,
+    "sort": sort,
+    "avro": avro,
+    "capture": capture,
+}
 
 
 def run(job: Callable[[Path, Path], None], source: Path, target: Path) -> float:
