@@ -3,6 +3,7 @@
 Inputs are in the page cache and outputs on tmpfs. Penstock is timed as a whole process with default settings, a peer
 by its job alone. With `scale`, Penstock runs alone at --rows and at ten times that, with outputs on disk.
 With `operators`, it runs alone on a query for each operator, at ten and at a million keys.
+With `steps`, it runs alone on a flow for each type of step.
 The exit status is 1 if results differ or a target is missed.
 """
 
@@ -12,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import formats, operators, scale, speed
+from bench import formats, operators, scale, speed, steps
 from bench.data import generated
 from bench.engines import PEERS, Peer, Penstock
 from bench.machine import ROOT, BenchError, shared_file
@@ -35,7 +36,7 @@ def peer_list(text: str) -> list[Peer]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators|formats [options]",
+        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators|formats|steps [options]",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -55,12 +56,13 @@ def parse_arguments() -> argparse.Namespace:
     args.scale = "scale" in args.names
     args.operators = "operators" in args.names
     args.formats = "formats" in args.names
-    names = [name for name in args.names if name not in ("scale", "operators", "formats")]
-    if (args.operators or args.formats) and len(args.names) > 1:
-        parser.error("operators and formats have queries of their own: they take no other name")
+    args.steps = "steps" in args.names
+    names = [name for name in args.names if name not in ("scale", "operators", "formats", "steps")]
+    if (args.operators or args.formats or args.steps) and len(args.names) > 1:
+        parser.error("operators, formats and steps have jobs of their own: they take no other name")
     if unknown := [name for name in names if name not in WORKLOADS]:
         parser.error(f"there is no workload '{unknown[0]}'; choose from {', '.join(WORKLOADS)}")
-    if (args.scale or args.operators or args.formats) and (args.data or args.flink or args.peers_only):
+    if (args.scale or args.operators or args.formats or args.steps) and (args.data or args.flink or args.peers_only):
         parser.error("only workloads are run beside peers or on other data: no --data, --flink or --peers-only")
     args.workloads = [WORKLOADS[name] for name in names or WORKLOADS]
     args.peers = list(dict.fromkeys([*args.peers, PEERS["flink"]] if args.flink else args.peers))
@@ -88,6 +90,8 @@ def find_source(workload: Workload, args: argparse.Namespace) -> Path:
 def run(args: argparse.Namespace) -> bool:
     if args.operators:
         return operators.report(find_penstock(args.program), args.rows, args.seed, args.runs)
+    if args.steps:
+        return steps.report(find_penstock(args.program), args.rows, args.seed, args.runs)
     if args.formats:
         formats.report(find_penstock(args.program), args.rows, args.seed, args.runs)
         return True

@@ -81,6 +81,13 @@ void add_query_options(CLI::App& command, Arguments& to) {
   add_settings(command, to);
 }
 
+void add_infer_options(CLI::App& command, Arguments& to) {
+  command.add_option("PATH", to.subject, "A file, folder, glob or -")->type_name("")->required();
+  add_value(command, "--rows", to.rows, "N", "How many rows to look at (default: 10000)");
+  add_list(command, "--input-format", to.input_formats, "FORMAT", "Overrides the extension");
+  add_list(command, "--input-option", to.input_options, "KEY=VALUE", "Such as delimiter=';' or header=false");
+}
+
 void add_generate_options(CLI::App& command, Arguments& to) {
   command.add_option("KIND", to.subject, "calls, tolls, taxi, products or syslog")->type_name("")->required();
   add_value(command, "--rows", to.rows, "N", "How many (default: 1000)");
@@ -130,8 +137,10 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   CLI::App& run = add_command(Command::run, "run", "Run a flow file", run_examples);
   add_flow_options(run, arguments);
   add_run_options(run, arguments);
-  add_flow_options(add_command(Command::check, "check", "Find a flow's errors without running it"), arguments);
+  add_flow_options(add_command(Command::check, "check", "Find a flow's errors and fields without running it"),
+                   arguments);
   add_flow_options(add_command(Command::explain, "explain", "Show a flow's plan and delivery guarantees"), arguments);
+  add_infer_options(add_command(Command::infer, "infer", "Propose the fields of an input from a sample"), arguments);
   add_generate_options(add_command(Command::generate, "generate", "Make sample events"), arguments);
   add_command(Command::reference, "reference", "Print the reference of functions or stages, or the flow schema")
       .add_option("TOPIC", arguments.subject, "functions, dataflow, stages or schema")

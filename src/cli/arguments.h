@@ -7,12 +7,12 @@
 
 namespace penstock::cli {
 
-enum class Command : uint8_t { none, query, run, check, explain, generate, reference };
+enum class Command : uint8_t { none, query, run, check, explain, infer, generate, reference };
 
 // The command line, split up but not yet understood.
 struct Arguments {
   Command command = Command::none;  // None once help or the version has been printed.
-  std::string subject;              // The SQL, flow file, kind of sample or topic.
+  std::string subject;              // The SQL, flow file, path, kind of sample or topic.
 
   std::string query_file;
   std::vector<std::string> inputs;

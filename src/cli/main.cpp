@@ -14,6 +14,7 @@
 #include "cli/terminal.h"
 #include "expr/function_reference.h"
 #include "flow/compile.h"
+#include "flow/inference.h"
 #include "flow/reference.h"
 #include "formats/format.h"
 #include "runtime/pending_file.h"
@@ -68,12 +69,26 @@ void inspect(const Arguments& arguments) {
     print(printable(compiled.explain(), "\n"));
     return;
   }
+  print(printable(compiled.describe_fields(), "\n"));
   std::vector<std::string> unset;
   for (const flow::Parameter& parameter : compiled.flow().parameters) {
     if (!parameter.value) unset.push_back(parameter.name.value);
   }
   tell(fmt::format("{}: no errors, {}\n", arguments.subject, format_count(compiled.warnings().size(), "warning")));
   if (!unset.empty()) tell(fmt::format("To run, it needs values for: {}\n", join(unset, ", ")));
+}
+
+void infer(const Arguments& arguments) {
+  std::string proposal;
+  flow::CompiledFlow sampling(requested_sampling(arguments), [&] { return flow::make_inference_sink(proposal); });
+  const RunReport report = std::move(sampling).run({.rejects_path = "/dev/null"});
+  tell_warnings(report.warnings);
+  if (report.failure) throw Error(*report.failure);
+  print(printable(proposal, "\n"));
+  tell(fmt::format("From the first {}", format_count(report.rows_written, "row")));
+  tell(report.rows_rejected == 0
+           ? "\n"
+           : fmt::format("; {} could not be read\n", format_count(report.rows_rejected, "other")));
 }
 
 void generate(const Arguments& arguments) {
@@ -110,6 +125,7 @@ Exit execute(const Arguments& arguments) {
       [[fallthrough]];
     case Command::check:
     case Command::explain: inspect(arguments); break;
+    case Command::infer: infer(arguments); break;
     case Command::generate: generate(arguments); break;
     case Command::reference: print_reference(arguments.subject); break;
   }
@@ -120,6 +136,9 @@ Exit run_program(int argc, const char* const* argv) {
   try {
     catch_interrupts();
     return execute(parse_arguments(argc, argv));
+  } catch (const flow::AuthoringErrors& errors) {
+    for (const Diagnostic& error : errors.all()) tell(error, "error");
+    return Exit::wrong_call;
   } catch (const Error& error) {
     tell(error.diagnostic(), "error");
     return exit_for(error);

@@ -152,6 +152,16 @@ flow::Flow requested_flow(const Arguments& arguments) {
   return flow::load_flow(arguments.subject, invocation);
 }
 
+flow::Flow requested_sampling(const Arguments& arguments) {
+  const uint64_t rows = arguments.rows.empty() ? 10'000 : parse_option("--rows", arguments.rows, parse_count);
+  return requested_flow({.command = Command::query,
+                         .subject = fmt::format("SELECT TOP {} * FROM sample", rows),
+                         .inputs = {"sample=" + arguments.subject},
+                         .input_formats = arguments.input_formats,
+                         .input_options = arguments.input_options,
+                         .settings = {"max_rejects=100%"}});
+}
+
 RunOptions requested_run(const Arguments& arguments) {
   if (!arguments.state.empty() || arguments.live) {
     throw Error::authoring(

@@ -9,6 +9,8 @@
 namespace penstock::cli {
 
 flow::Flow requested_flow(const Arguments& arguments);
+// The flow that passes on the rows that `infer` looks at.
+flow::Flow requested_sampling(const Arguments& arguments);
 RunOptions requested_run(const Arguments& arguments);
 SampleOptions requested_samples(const Arguments& arguments);
 

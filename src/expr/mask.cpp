@@ -17,6 +17,7 @@
 #include "expr/characters.h"
 #include "expr/define.h"
 #include "expr/regex.h"
+#include "expr/unlisted.h"
 
 namespace penstock {
 namespace {
@@ -171,11 +172,9 @@ FunctionPtr make_mask_function(const MaskRule& rule, std::vector<std::string> pa
 }
 
 FunctionPtr make_path_probe(std::vector<std::string> path) {
-  Function function = define({}, [path = std::move(path)](Fallible value) {
-    return !value.is_absent() && lies_at(value, path) ? Value::boolean(true) : Value::absent();
-  });
-  function.name = "$has_path";
-  return std::make_shared<const Function>(std::move(function));
+  return unlisted("$has_path", define({}, [path = std::move(path)](Fallible value) {
+                    return !value.is_absent() && lies_at(value, path) ? Value::boolean(true) : Value::absent();
+                  }));
 }
 
 }  // namespace penstock

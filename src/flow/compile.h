@@ -6,10 +6,20 @@
 #include <vector>
 
 #include "flow/flow.h"
-#include "flow/lowering.h"
+#include "flow/wiring.h"
 #include "runtime/job.h"
 
 namespace penstock::flow {
+
+// The errors of all the stages that could be checked. As an Error, it is the first of them.
+class AuthoringErrors : public Error {
+ public:
+  explicit AuthoringErrors(const std::vector<Diagnostic>& errors);
+  const std::vector<Diagnostic>& all() const { return *all_; }
+
+ private:
+  std::shared_ptr<const std::vector<Diagnostic>> all_;
+};
 
 // A flow lowered to an optimised plan, with its ends attached. Nothing that it gives or throws shows a secret.
 class CompiledFlow {
@@ -20,6 +30,8 @@ class CompiledFlow {
   const Flow& flow() const { return flow_; }
   const std::vector<Diagnostic>& warnings() const { return assembly_.job.plan.warnings; }
   bool streams_to_standard_output() const { return assembly_.streams_to_standard_output; }
+  // A line for each stage's output, with the fields and types that are known.
+  std::string describe_fields() const;
   // The plan, then each path from an input to an output with its delivery guarantee.
   std::string explain() const;
   // The flow's settings take the place of those in `options`.
@@ -28,7 +40,7 @@ class CompiledFlow {
  private:
   Flow flow_;
   Assembly assembly_;
-  std::vector<StageId> secret_stages_;
+  std::vector<LoweredStage> stages_;
 };
 
 }  // namespace penstock::flow

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +17,12 @@ namespace penstock::flow {
 struct Text {
   std::string value;
   Location where;
-  Location concealed_code;         // If it holds a secret or an unset parameter: what `code` gives.
-  bool from_command_line = false;  // Its start is, so as a path it is relative to the current folder.
-  bool incomplete = false;         // It holds a parameter that has no value.
+  Location concealed_code;            // If it holds a secret or an unset parameter: what `code` gives.
+  bool from_command_line = false;     // Its start is, so as a path it is relative to the current folder.
+  std::optional<std::string> folder;  // Where it starts as a relative path, if a dataset or connection says.
+  bool is_quoted = false;
+  bool is_secret = false;   // It holds a sensitive parameter.
+  bool incomplete = false;  // It holds a parameter that has no value.
 
   // A stretch that spells exactly `value`, for parsers to point into.
   Location code() const;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "flow/datasets.h"
 #include "flow/functions.h"
 
 namespace penstock::flow {
@@ -38,6 +39,7 @@ struct FlowFile {
   Deferred<std::vector<Named<ParameterConfig>>> parameters;
   Deferred<Settings> settings;
   std::vector<Named<FunctionConfig>> functions;
+  std::vector<Named<Connection>> connections;
   Item inputs;
   Item steps;
   Item outputs;
@@ -53,6 +55,7 @@ struct FlowFile {
         .add("parameters", &FlowFile::parameters, "Values that `${name}` stands for.")
         .add("settings", &FlowFile::settings, "Settings of the whole flow.")
         .add("functions", &FlowFile::functions, "JavaScript functions, called as `udf.name(...)`.")
+        .add("connections", &FlowFile::connections, "What inputs and outputs share, by name.")
         .add("inputs", &FlowFile::inputs, "Where rows come from, by name.")
         .required()
         .add("steps", &FlowFile::steps, "What is done to them, by name.")
@@ -65,6 +68,8 @@ struct FlowFile {
 struct CommonOptions {
   Text type;
   std::vector<Named<Text>> from;
+  Text dataset;
+  Text connection;
   Text label;
   Text description;
 
@@ -73,6 +78,8 @@ struct CommonOptions {
         .add("type", &CommonOptions::type, "The type of the stage.")
         .required()
         .add("from", &CommonOptions::from, "The stage or stages that it reads.")
+        .add("dataset", &CommonOptions::dataset, "A file of options that flows share.")
+        .add("connection", &CommonOptions::connection, "One of the flow's connections.")
         .add("label", &CommonOptions::label, "Free text.")
         .add("description", &CommonOptions::description, "Free text.");
   }
@@ -90,10 +97,17 @@ const StageType& find_type(Role role, const Text& name) {
                          nearest.empty() ? "'penstock reference stages' lists the types." : nearest);
 }
 
-bool holds_secret(const Item& item) {
-  const auto is_secret = [](const Text& text) { return text.concealed_code.source != nullptr && !text.incomplete; };
-  return is_secret(item.text) || std::ranges::any_of(item.items, holds_secret) ||
-         std::ranges::any_of(item.entries, [&](const Entry& e) { return is_secret(e.key) || holds_secret(e.value); });
+void note_texts(const Item& item, StageSpec& stage) {
+  const auto note = [&](const Text& text) {
+    stage.holds_secret |= text.is_secret;
+    stage.mentions += fold_name(text.value) + '\n';
+  };
+  note(item.text);
+  for (const Item& element : item.items) note_texts(element, stage);
+  for (const auto& [key, value] : item.entries) {
+    note(key);
+    note_texts(value, stage);
+  }
 }
 
 std::vector<Upstream> read_upstreams(const Item& from) {
@@ -128,16 +142,15 @@ const StageType& type_of(Role role, const Entry& stage) {
                          role == Role::step ? "Add one, such as 'type: filter'." : "Add 'type: file'.");
 }
 
-StageSpec read_stage(Role role, const Entry& entry) {
-  StageSpec stage{.name = entry.key, .type = &type_of(role, entry), .holds_secret = holds_secret(entry.value)};
-  Item options = Item::map(entry.value.entries, entry.key.where);
+void read_stage(StageSpec& stage, Item options) {
+  stage.type = &type_of(stage.role, {stage.name, options});
   require_known_keys(options, stage_form(*stage.type).options);
   const Item from = options.take("from");
   for (const char* common : {"type", "label", "description"}) options.take(common);
-  stage.from = read_upstreams(from);
+  note_texts(options, stage);
+  if (from.kind != Item::Kind::null) stage.from = read_upstreams(from);
   stage.lower = stage.type->parse(options);
   require_arity(stage, from.text.where);
-  return stage;
 }
 
 void require_usable_names(const Flow& flow) {
@@ -179,8 +192,16 @@ void require_version(const Item& document, const std::string& path) {
 }  // namespace
 
 std::string Flow::folder_for(const Text& path) const {
-  const bool stands_alone = path.value.starts_with('/') || path.value == FileSystem::standard_stream;
-  return stands_alone || path.from_command_line || path.value.contains("://") ? "" : folder;
+  if (path.value.starts_with('/') || path.value == FileSystem::standard_stream || path.value.contains("://")) return "";
+  return path.folder.value_or(path.from_command_line ? "" : folder);
+}
+
+Diagnostic Flow::about(const StageSpec& stage, const Diagnostic& diagnostic) const {
+  Diagnostic shown = secrets.conceal(diagnostic);
+  if (is_query) return shown;
+  shown.message =
+      fmt::format("In {} '{}': {}", role_name(stage.role), secrets.conceal(stage.name.value), shown.message);
+  return shown;
 }
 
 std::shared_ptr<SourceText> read_source(FileSystem& files, const std::string& path, const Limits& limits) {
@@ -205,9 +226,21 @@ void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
   if (file.inputs.entries.size() + file.steps.entries.size() + file.outputs.entries.size() > max_stages) {
     throw Error::authoring("A flow can have at most " + format_count(max_stages, "stage"));
   }
-  for (const Entry& entry : file.inputs.as_map()) flow.stages.push_back(read_stage(Role::input, entry));
-  for (const Entry& entry : file.steps.as_map()) flow.stages.push_back(read_stage(Role::step, entry));
-  for (const Entry& entry : file.outputs.as_map()) flow.stages.push_back(read_stage(Role::output, entry));
+  for (const auto& [role, stages] :
+       {std::pair{Role::input, &file.inputs}, {Role::step, &file.steps}, {Role::output, &file.outputs}}) {
+    for (const auto& [name, value] : stages->as_map()) {
+      StageSpec& stage = flow.stages.emplace_back(name, role);
+      try {
+        Item options = Item::map(value.as_map(), name.where);
+        if (role != Role::step)
+          options = with_shared_options(std::move(options), role, file.connections, flow, *invocation.files);
+        read_stage(stage, std::move(options));
+      } catch (const Error& error) {
+        stage = {name, role};
+        flow.errors.push_back(flow.about(stage, error.diagnostic()));
+      }
+    }
+  }
   require_usable_names(flow);
 }
 
@@ -240,8 +273,10 @@ Form flow_form() { return Codec<FlowFile>::form(); }
 
 Form stage_form(const StageType& type) {
   Form form = Codec<CommonOptions>::form();
-  if (type.role == Role::input)
-    std::erase_if(form.options, [](const OptionInfo& option) { return option.name == "from"; });
+  std::erase_if(form.options, [&](const OptionInfo& option) {
+    if (type.role == Role::step) return option.name == "dataset" || option.name == "connection";
+    return type.role == Role::input && option.name == "from";
+  });
   form.options.append_range(type.form().options);
   return form;
 }

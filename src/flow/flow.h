@@ -19,9 +19,11 @@ struct Upstream {
 
 struct StageSpec {
   Text name;
-  const StageType* type = nullptr;
+  Role role = Role::step;
+  const StageType* type = nullptr;  // Null if the stage has an error.
   std::vector<Upstream> from;
   StageType::Lower lower;
+  std::string mentions;  // All the text of its options, folded.
   bool holds_secret = false;
   bool is_fallback = false;  // An output that is left out unless it gets rows which no other output takes.
 };
@@ -37,9 +39,12 @@ struct Flow {
   Secrets secrets;
   std::vector<FunctionPtr> functions;
   std::vector<StageSpec> stages;
+  std::vector<Diagnostic> errors;  // Of single stages, which leave the others worth checking.
 
   // What to put before `path` to find it from the current folder.
   std::string folder_for(const Text& path) const;
+  // Names the stage in the message, and conceals any secret.
+  Diagnostic about(const StageSpec& stage, const Diagnostic& diagnostic) const;
 };
 
 // What the caller adds to a flow's own text.
@@ -53,7 +58,7 @@ struct Invocation {
   Limits limits() const { return Settings::read(settings).limits(); }
 };
 
-// These throw an authoring Error that shows no secret.
+// These throw an authoring Error that shows no secret, unless it concerns one stage alone.
 Flow load_flow(const std::string& path, const Invocation& invocation);
 // From a document whose parameters have been filled in, if it has any.
 void read_flow(const Item& document, const Invocation& invocation, Flow& flow);

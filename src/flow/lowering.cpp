@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "flow/attributes.h"
+#include "plan/ancestry.h"
 
 namespace penstock::flow {
 
@@ -24,6 +26,51 @@ void Lowering::add(Operation operation) { rows.node = plan.add(std::move(operati
 
 void Lowering::warn(std::string message, Location where, std::string hint) {
   plan.warnings.push_back({std::move(message), std::move(where), std::move(hint)});
+}
+
+Relation Lowering::filtered(Formula condition) {
+  return {plan.add(Filter{std::move(condition)}, {rows.node}), rows.shape, rows.is_reference};
+}
+
+void Lowering::add_side_output(std::string name, Relation output) {
+  side_outputs.push_back({std::move(name), std::move(output), spec.name.where});
+}
+
+void Lowering::split(const Formula& condition, std::string others) {
+  add_side_output(std::move(others), filtered({call("$not", {condition.expr}), condition.text}));
+  rows = filtered(condition);
+}
+
+RowShape Lowering::own_fields() const {
+  RowShape shape = rows.shape;
+  std::erase_if(shape, [&](const RowPart& part) { return is_attributes(part); });
+  return shape;
+}
+
+bool Lowering::is_attributes(const RowPart& part) const { return holds_attributes(plan, part); }
+
+std::optional<FieldType> Lowering::type_of(const Expr& value) const {
+  const auto known = value.kind == Expr::Kind::column ? assembly.types.find(value.column) : assembly.types.end();
+  return known == assembly.types.end() ? std::nullopt : std::optional(known->second);
+}
+
+void Lowering::copy_type(const Expr& from, ColumnId to) {
+  if (const std::optional<FieldType> type = type_of(from)) assembly.types[to] = *type;
+}
+
+void Lowering::require_time(Relation& timed) {
+  if (timed.is_reference) {
+    throw Error::authoring("This uses time, but reference data has none", spec.name.where,
+                           "Remove the period, or 'reference: true'.");
+  }
+  if (!is_untimed(plan, timed.node)) return;
+  const Text& arrival = flow.settings.arrival_time;
+  if (arrival.value.empty()) {
+    return warn("The rows have no time of their own, so all have the time that the run starts", spec.name.where,
+                "Set 'timestamp_by' on their input.");
+  }
+  const ExprPtr time = resolve_field_or_warn(plan, timed.shape, {.name = arrival.value, .where = arrival.where});
+  timed.node = plan.add(Stamp{{time, arrival.value}}, {timed.node});
 }
 
 void Lowering::require_bounded(std::string_view alternative) const {

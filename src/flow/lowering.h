@@ -1,10 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "flow/field_types.h"
 #include "flow/flow.h"
 #include "lang/dataflow/dataflow.h"
 #include "runtime/job.h"
@@ -25,6 +29,8 @@ struct Assembly {
   std::vector<Endpoint> outputs;
   // If set, makes the sink for standard output when no format is asked for.
   std::function<std::unique_ptr<Sink>()> make_display;
+  std::map<ColumnId, FieldType> types;      // Of the columns whose type is known.
+  std::set<ColumnId> declared_stars;        // Those of inputs that declare their fields.
   bool streams_to_standard_output = false;  // Other than through `make_display`.
   Time now = system_clock().now();
 };
@@ -43,10 +49,28 @@ class Lowering {
   // Starts as the first input. Unless the stage fills `outputs`, what it leaves here is its result.
   Relation rows;
   std::vector<sql::NamedRelation> outputs;
+  std::vector<sql::NamedRelation> side_outputs;  // Those that a flow need not read.
+  RowShape new_attributes;
+  std::vector<StageId> watched;  // Instead of `inputs`, if the stage's type watches.
 
   // Puts a node after `rows`.
   void add(Operation operation);
   void warn(std::string message, Location where, std::string hint = {});
+  // `rows`, narrowed on a new branch.
+  Relation filtered(Formula condition);
+  void add_side_output(std::string name, Relation output);
+  // Keeps the rows that meet a condition which is never NULL, and makes the others a side output.
+  void split(const Formula& condition, std::string others);
+
+  // The shape of `rows` without the attributes that the stage was lent.
+  RowShape own_fields() const;
+  bool is_attributes(const RowPart& part) const;
+  std::optional<FieldType> type_of(const Expr& value) const;
+  void copy_type(const Expr& from, ColumnId to);
+
+  // For steps that use time. Rows with none take their arrival time if the flow names one, else draw a warning.
+  void require_time(Relation& timed);
+  void require_time() { require_time(rows); }
   // Throws if the rows are live. `alternative` says what to do instead.
   void require_bounded(std::string_view alternative) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -82,6 +83,12 @@ template <class Enum>
 using Choices = std::initializer_list<std::pair<std::string_view, Enum>>;
 template <class Enum>
 inline constexpr Choices<Enum> choices;
+
+template <class Enum>
+  requires std::is_enum_v<Enum>
+std::string_view spelling(Enum value) {
+  return std::ranges::find(choices<Enum>, value, &std::pair<std::string_view, Enum>::second)->first;
+}
 
 // How a type is read and described.
 template <class T>

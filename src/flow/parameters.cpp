@@ -86,7 +86,8 @@ class Substituter {
     }
     if (text.value.empty()) text.from_command_line = parameter.value->from_command_line;
     text.value += parameter.value->value;
-    if (parameter.sensitive && !parameter.value->value.empty() && !instead) {
+    if (parameter.sensitive && !parameter.value->value.empty()) {
+      text.is_secret = true;
       instead = {fmt::format("Something is wrong here, but the details could show the sensitive parameter '{}'",
                              parameter.name.value),
                  text.where, "To see them, try a made-up value without 'sensitive: true'."};

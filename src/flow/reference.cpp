@@ -43,7 +43,7 @@ std::string option_table(const Form& form) {
 
 std::string example_of(const StageType& type) {
   std::string keys = "type: " + type.name;
-  if (type.role != Role::input) keys += type.from.least == 1 ? ", from: rows" : ", from: [rows, others]";
+  if (type.role != Role::input) keys += type.from.least <= 1 ? ", from: rows" : ", from: [rows, others]";
   return "{" + keys + (type.example == "{}" ? "" : ", ") + type.example.substr(1);
 }
 
@@ -110,6 +110,10 @@ std::string stages_schema(Role role) {
     schemas.push_back(fmt::format(R"("title":"{}","description":{},{})", type.name, json_string(type.description),
                                   record_schema(form, {{"type", R"("const":)" + json_string(type.name)}})));
   }
+  // Its other options may be in the dataset's own file.
+  if (role != Role::step)
+    schemas.emplace_back(
+        R"("title":"shared","type":"object","anyOf":[{"required":["dataset"]},{"required":["connection"]}])");
   return R"("type":"object","additionalProperties":{)" + any_of_schemas(schemas) + "}";
 }
 

@@ -34,6 +34,7 @@ class FormulaVisitor {
   void visit(AggregateCall& call) { each(call.argument, call.order); }
   void visit(Aggregate::Result& result) { each(result.call); }
   void visit(Analytic::Call& call) { each(call.argument, call.fallback, call.when, call.aggregate); }
+  void visit(Over::Call& call) { each(call.argument, call.aggregate); }
   void visit(Match::Variable& variable) { each(variable.condition); }
   void visit(Match::Summary& summary) { each(summary.argument); }
 
@@ -47,6 +48,7 @@ class FormulaVisitor {
   void visit(Sort& sort) { each(sort.keys); }
   void visit(Aggregate& aggregate) { each(aggregate.window.session_keys, aggregate.keys, aggregate.results); }
   void visit(Analytic& analytic) { each(analytic.partition, analytic.calls); }
+  void visit(Over& over) { each(over.partition, over.order, over.calls); }
   void visit(Match& match) { each(match.partition, match.variables, match.summaries); }
   void visit(TimePolicy& policy) { each(policy.arrival, policy.substreams); }
   // Listed so that a new kind of node cannot be overlooked.
@@ -54,6 +56,7 @@ class FormulaVisitor {
   void visit(Seal& /*seal*/) {}
   void visit(Union& /*merge*/) {}
   void visit(Limit& /*limit*/) {}
+  void visit(Rejects& /*rejects*/) {}
   void visit(Write& /*write*/) {}
 
   std::function<void(Formula&)> action_;

@@ -28,6 +28,7 @@ struct StageInfo {
   std::string description;
   std::string example;  // The stage's options as YAML. The reference prints it, and a test checks it.
   Arity from;
+  bool watches = false;  // It reads what the stages in `from` reject, not what they yield.
 };
 
 struct StageType : StageInfo {

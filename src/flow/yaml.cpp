@@ -38,9 +38,10 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     add({{.text = {.where = at(mark)}}, 1, 0, anchor});
   }
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    add({Item::scalar({.value = value, .where = scalar_place(mark, value)}), 1 + value.size(), 0, anchor});
+    add({Item::scalar({.value = value, .where = scalar_place(mark, value), .is_quoted = tag != "?"}), 1 + value.size(),
+         0, anchor});
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchored_.find(anchor);

@@ -86,7 +86,8 @@ struct Exchange {
   std::vector<size_t> partition_by;
 
   std::function<std::unique_ptr<Operator>()> make_operator;  // If empty, the ordered rows are the result.
-  std::vector<ColumnId> results;  // What the result's columns are in the plan. Includes all that are live.
+  std::vector<ColumnId> results;     // What the result's columns are in the plan. Includes all that are live.
+  bool keeps_emitted_order = false;  // With no `partition_by`: results are not sorted by time and position.
 };
 
 // What operators need to know besides their node. The plan outlives them.

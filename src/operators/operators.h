@@ -19,6 +19,7 @@ Exchange make_exchange(const Union& merge, const OperatorContext& context);
 Exchange make_exchange(const StreamJoin& join, const OperatorContext& context);
 Exchange make_exchange(const Aggregate& aggregate, const OperatorContext& context);
 Exchange make_exchange(const Analytic& analytic, const OperatorContext& context);
+Exchange make_exchange(const Over& over, const OperatorContext& context);
 Exchange make_exchange(const Match& match, const OperatorContext& context);
 Exchange make_exchange(const TimePolicy& policy, const OperatorContext& context);
 

@@ -102,6 +102,13 @@ class NodeDescriber {
   std::string operator()(const Analytic& analytic) const {
     return fmt::format("Analytic{}: {}", clause(" by ", texts(analytic.partition)), texts(analytic.calls));
   }
+  std::string operator()(const Over& over) const {
+    return fmt::format("Over {}{}: {}", over.partition.empty() ? "all rows" : "partitions by " + texts(over.partition),
+                       clause(" in order of ", texts(over.order)), texts(over.calls));
+  }
+  std::string operator()(const Rejects& rejects) const {
+    return "Rows rejected by " + list(rejects.stages, [&](StageId stage) { return plan_.stages[stage].name; });
+  }
   std::string operator()(const Match& match) const {
     return fmt::format("Match {} within {}{}", describe_pattern(match.pattern, match), format_duration(match.duration),
                        clause(" by ", texts(match.partition)));
@@ -136,6 +143,7 @@ class NodeDescriber {
   }
   std::string text(const Aggregate::Result& result) const { return names_[result.column]; }
   std::string text(const Analytic::Call& call) const { return names_[call.column]; }
+  std::string text(const Over::Call& call) const { return names_[call.column]; }
   std::string text(const Window& window) const {
     const std::string size = format_duration(window.size);
     switch (window.kind) {

@@ -27,6 +27,7 @@ class Pruner {
   void operator()(Sort& sort) { pass_on_reading(sort.keys); }
   void operator()(Limit& /*limit*/) { pass_on_reading(); }
   void operator()(TimePolicy& policy) { pass_on_reading(policy.arrival, policy.substreams, columns_of(policy.row)); }
+  void operator()(Rejects& /*rejects*/) {}
   void operator()(Write& write) { read(input(0), columns_of(write.shape), write.routing); }
 
   void operator()(Project& project) {
@@ -80,6 +81,13 @@ class Pruner {
       read(input(0), call.argument, call.fallback, call.when, call.aggregate.argument, call.aggregate.order);
     }
     pass_on_reading(analytic.partition);
+  }
+
+  void operator()(Over& over) {
+    keep_wanted(over.calls);
+    for (const Over::Call& call : over.calls)
+      read(input(0), call.argument, call.aggregate.argument, call.aggregate.order);
+    pass_on_reading(over.partition, over.order);
   }
 
   void operator()(Match& match) {

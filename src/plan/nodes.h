@@ -15,6 +15,8 @@
 // comment says otherwise a node has one input, and passes on all of that input's columns beside those that it defines.
 namespace penstock {
 
+using StageId = uint32_t;
+
 // An expression with the words that a row is rejected under if it fails: usually its own source text.
 struct Formula {
   ExprPtr expr;
@@ -113,6 +115,7 @@ struct ReferenceJoin {
   std::vector<JoinKey> keys;  // Only narrow the search, by hash: `condition` still has their equalities.
   Formula condition;          // Over input 0's columns and the aliases.
   bool outer = false;
+  bool first_only = false;  // Of an outer join: a row's later matches are left out.
 };
 
 // Joins two inputs, and passes on only the aliases. A pair has the time and position of its later row.
@@ -227,6 +230,24 @@ struct Analytic {
   bool as_rows_come = false;  // For row numbers on bounded input: rows are counted in the order that they come.
 };
 
+// Adds to each row of a bounded input values computed over its partition. Rows come out by partition, in `order`;
+// with neither, as they came.
+struct Over {
+  struct Call {
+    enum class Kind : uint8_t { row_number, rank, dense_rank, lag, lead, aggregate };
+    ColumnId column = 0;
+    Kind kind = Kind::row_number;
+    Formula argument;  // For lag and lead, as is the offset.
+    uint64_t offset = 1;
+    AggregateCall aggregate;
+    std::optional<uint64_t> preceding;  // How many rows on each side the aggregate covers; none for all.
+    std::optional<uint64_t> following;
+  };
+  std::vector<Formula> partition;
+  std::vector<SortKey> order;
+  std::vector<Call> calls;
+};
+
 // MATCH_RECOGNIZE: a row for each match, stamped like the row that completes it. Passes on nothing of its input.
 struct Match {
   struct Pattern {
@@ -273,6 +294,13 @@ struct TimePolicy {
   RowShape row;                     // What a rejected row is kept as.
 };
 
+// The rows that some stages reject, in the order of their positions. Its inputs are those stages' results: it waits for
+// them, but reads and passes on nothing of theirs.
+struct Rejects {
+  std::vector<StageId> stages;
+  std::vector<ColumnId> columns;  // Stage, reason, source, line, offset, raw record and row.
+};
+
 // Ends a branch at one of the job's outputs.
 struct Write {
   size_t output = 0;
@@ -281,6 +309,6 @@ struct Write {
 };
 
 using Operation = std::variant<Scan, Stamp, Filter, Project, Check, Seal, Unnest, ReferenceJoin, StreamJoin, Union,
-                               Sort, Limit, Aggregate, Analytic, Match, TimePolicy, Write>;
+                               Sort, Limit, Aggregate, Analytic, Over, Match, TimePolicy, Rejects, Write>;
 
 }  // namespace penstock

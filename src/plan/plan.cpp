@@ -80,6 +80,18 @@ class FieldPuller {
   std::map<ColumnId, std::optional<ColumnId>> pulled_;
 };
 
+// The call of $prefixed that defines the column, if one does.
+const Expr* prefixing_of(const Plan& plan, ColumnId star) {
+  for (const Node& node : plan.nodes) {
+    if (node.as<Project>() == nullptr) continue;
+    for (const auto& [id, formula] : node.as<Project>()->definitions) {
+      if (id == star)
+        return formula.expr->function && formula.expr->function->name == "$prefixed" ? formula.expr.get() : nullptr;
+    }
+  }
+  return nullptr;
+}
+
 // Null if the star cannot have the field.
 ExprPtr resolve_in_star(Plan& plan, const RowPart& star, const FieldRequest& request) {
   if (request.attribute) {
@@ -90,6 +102,15 @@ ExprPtr resolve_in_star(Plan& plan, const RowPart& star, const FieldRequest& req
     if (same_name(edit.name, request.name)) return edit.replacement ? column(*edit.replacement) : nullptr;
   }
   if (const std::optional<ColumnId> pulled = plan.pull_field(star.column, request)) return column(*pulled);
+  // Looking behind a prefix saves building the renamed row.
+  if (const Expr* prefixing = prefixing_of(plan, star.column)) {
+    const std::string_view prefix = prefixing->arguments[1]->constant.get().bytes();
+    if (!same_name(request.name.substr(0, prefix.size()), prefix)) return nullptr;
+    FieldRequest unprefixed = request;
+    unprefixed.name.erase(0, prefix.size());
+    ExprPtr value = resolve_field(plan, prefixing->arguments[0]->shape, unprefixed);
+    if (!value || value->kind == Expr::Kind::column) return value;
+  }
   return call("$field", {whole_row({{.column = star.column}}), text_constant(request.name)});
 }
 

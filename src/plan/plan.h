@@ -14,7 +14,6 @@
 namespace penstock {
 
 using NodeId = uint32_t;
-using StageId = uint32_t;
 
 struct Node {
   Operation operation;

@@ -6,6 +6,7 @@
 
 #include "base/machine.h"
 #include "base/units.h"
+#include "runtime/reject_stream.h"
 
 namespace penstock {
 namespace {
@@ -72,6 +73,7 @@ Execution::Execution(Job& run, const RunOptions& chosen)
       state.fields_seen.resize(seal->required.size());
       seals.push_back(id);
     }
+    if (node.as<Rejects>() != nullptr) reject_streams.push_back(id);
     if (std::optional<Exchange> exchange = exchange_of(state, context(id))) {
       for (size_t i = 0; i < exchange->intakes.size(); ++i)
         nodes[exchange->intakes[i].from].consumers.push_back({id, i});

@@ -58,6 +58,7 @@ struct Execution {
   SortSpace sort_space;
   std::deque<NodeRun> nodes;
   std::vector<NodeId> seals;
+  std::vector<NodeId> reject_streams;
   std::optional<RejectStore> rejects;
   std::atomic<uint64_t> rows_read = 0;
   uint64_t empty_rows = 0;

@@ -62,6 +62,7 @@ void Gathering::pack(const Batch& values, size_t intake, BatchKeys& keys, SortBl
 
 void Gathering::pack_results(const Batch& results, uint8_t group, BatchKeys& keys, SortBlock& block) const {
   keys.make(results.rows, [&](size_t, Row row, Buffer& key) {
+    if (exchange_.keeps_emitted_order) return;
     put_time(key, results.times[row]);
     key.put(std::byteswap(results.positions[row]));
     key.put(group);

@@ -128,6 +128,9 @@ class Runner {
     Gathering& gathering = *execution_.nodes[node].gathering;
     for (const Exchange::Intake& intake : gathering.exchange().intakes)
       run_segment(execution_.nodes[intake.from].segment);
+    if (plan_.nodes[node].as<Rejects>() != nullptr) {
+      for (const NodeId watched : plan_.nodes[node].inputs) run_segment(execution_.nodes[watched].segment);
+    }
     finish_sorting(node, gathering.gathered());
   }
 

@@ -49,7 +49,10 @@ void Reject::keep(std::span<const Field> fields, bool past_mask, std::span<const
                                                    : display_text(record_without(value, {}, arena), arena);
       continue;
     }
-    record.add(name, is_raw ? record_without(value, past_mask ? masked_names : masked_names.first(0), arena) : value);
+    // A record may be a star, whose masks are edits that lie beside it.
+    const bool is_opened = is_raw || (past_mask && value.type() == Type::record);
+    record.add(name,
+               is_opened ? record_without(value, past_mask ? masked_names : masked_names.first(0), arena) : value);
     any = true;
   }
   if (any || !raw) row = display_text(record.finish_record(arena), arena);
@@ -70,7 +73,7 @@ void RejectStore::create(const std::string& path) {
                                         surroundings_.spill_folder);
 }
 
-void RejectStore::add(const Reject& reject) {
+Origin RejectStore::add(const Reject& reject) {
   if (!file_) {
     create(fmt::format("{}/rejects/{}.jsonl", user_state_folder(), surroundings_.run_id));
   }
@@ -96,8 +99,9 @@ void RejectStore::add(const Reject& reject) {
   if (group != groups_.end()) {
     ++group->count;
   } else if (groups_.size() < max_groups) {
-    groups_.push_back({stage, reject.reason, 1, std::move(origin)});
+    groups_.push_back({stage, reject.reason, 1, origin});
   }
+  return origin;
 }
 
 void RejectStore::commit() {

@@ -31,7 +31,8 @@ class RejectStore {
   // With a path in `options`, creates its file at once; otherwise at the first row.
   RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings);
 
-  void add(const Reject& reject);
+  // Returns where the row came from.
+  Origin add(const Reject& reject);
   uint64_t count() const { return count_; }
   void commit();
   void report(RunReport& report) const;

@@ -5,6 +5,7 @@
 
 #include "base/interrupt.h"
 #include "runtime/node_output.h"
+#include "runtime/reject_stream.h"
 
 namespace penstock {
 namespace {
@@ -135,7 +136,14 @@ void Worker::deliver_rejects(Delivery& delivery) {
   if (delivery.rejects.empty()) return;
   // Each node rejects from a whole batch in turn; the order of the input does not depend on the batch size.
   std::ranges::stable_sort(delivery.rejects, {}, &Reject::position);
-  for (const Reject& reject : delivery.rejects) execution_.rejects->add(reject);
+  for (const Reject& reject : delivery.rejects) {
+    const Origin origin = execution_.rejects->add(reject);
+    for (const NodeId stream : execution_.reject_streams) {
+      if (!std::ranges::contains(execution_.plan.nodes[stream].as<Rejects>()->stages, reject.stage)) continue;
+      add_rejected_row(*execution_.nodes[stream].gathering, reject, origin, execution_.plan,
+                       execution_.surroundings.start);
+    }
+  }
   delivery.rejects.clear();
   // A share is known only at the end.
   if (execution_.options.max_rejects.count && execution_.too_many_rejects()) throw reject_limit_error(execution_);

@@ -56,7 +56,7 @@ def test_version_and_help(penstock):
         (["query", "-f", "q.sql", "-i", "rows.jsonl"], "q.sql"),
         (["query", ALL], "Add -i NAME=PATH"),
         (["query", ALL, "-i", "rows.jsonl", "more.jsonl"], "Unexpected argument 'more.jsonl'"),
-        (["query", ALL, "-i", "rows.jsonl", "-i", "ROWS=rows.jsonl"], "'ROWS' is used twice"),
+        (["query", ALL, "-i", "rows.jsonl", "-i", "ROWS=rows.jsonl"], "Two stages are called 'ROWS'"),
         (["query", ALL, "-i", "rows=-", "-i", "more=-"], "already uses standard input"),
         (["query", ALL, "-i", "rows.jsonl", "--threads", "0"], "from 1 to"),
         (["query", ALL, "-i", "rows.jsonl", "--memory", "lots"], "256MB"),
@@ -190,6 +190,7 @@ def test_schema_lists_each_stage_of_the_reference(penstock):
         (stage["properties"]["type"]["const"], role): stage
         for role in ("input", "step", "output")
         for stage in schema[role + "s"]["additionalProperties"]["anyOf"]
+        if stage["title"] != "shared"
     }
     assert set(stages) == set(re.findall(r"^## `(\w+)` (\w+)", penstock("reference", "stages").stdout, flags=re.M))
     assert stages["mask", "step"]["required"] == ["type", "fields"]

@@ -252,7 +252,7 @@ def test_each_example_in_the_stage_reference_is_valid(penstock):
     examples = re.findall(
         r"^## `\w+` (\w+)\n.*?```yaml\n(.*?)\n```", penstock("reference", "stages").stdout, flags=re.M | re.S
     )
-    assert len(examples) >= 8
+    assert len(examples) >= 28
     for role, example in examples:
         stages = {
             "input": [
@@ -262,6 +262,8 @@ def test_each_example_in_the_stage_reference_is_valid(penstock):
             "step": [],
             "output": ["o: {type: file, from: rows, path: c.csv}"],
         }
+        if "type: lookup" in example or "type: exists" in example:
+            stages["input"][1] = "others: {type: file, path: b.csv, reference: true}"
         stages[role].append(f"example: {example}")
         penstock.write(
             "f.yaml", "penstock: 1\n" + "".join(f"{key}s: {{{', '.join(all)}}}\n" for key, all in stages.items())

@@ -68,7 +68,7 @@ def query(penstock, sql, *options, status=2):
         (COUNT + "Tumbling(s, 1), Sliding(s, 1)", "Sliding(s, 1)", "Windows("),
         (COUNT + "Windows(Window('x', Sliding(s, 1)), Sliding(s, 2))", "Sliding(s, 2)", "every window has an id"),
         (COUNT + "Tumbling(day, 1, TimeZone('Mars/Base'))", "'Mars/Base'", "IANA"),
-        (COUNT + "Tumbling(hour, 1, TimeZone('UTC'))", "TimeZone('UTC')", "whole days"),
+        (COUNT + "Tumbling(hour, 1, TimeZone('UTC'))", "'UTC'", "whole days"),
         (JOIN + "DATEDIFF(d, a, b) BETWEEN 0 AND 8", "DATEDIFF(d, a, b) BETWEEN 0 AND 8", "7 days"),
         (JOIN + "DATEDIFF(s, a, b) BETWEEN 5 AND 1", "DATEDIFF(s, a, b) BETWEEN 5 AND 1", "smaller first"),
         ("SELECT 1 FROM a JOIN lookup r ON DATEDIFF(s, a, r) = 0", "DATEDIFF(s, a, r)", "no time of its own"),

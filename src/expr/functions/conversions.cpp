@@ -1,3 +1,4 @@
+#include "data/compare.h"
 #include "data/nested.h"
 #include "expr/define.h"
 #include "expr/functions/families.h"
@@ -28,6 +29,20 @@ void add_conversions(FunctionRegistry& functions) {
     return value.is_null() ? Value::error("the row has no time") : to_time(value);
   }));
   functions.add(define({"$field"}, [](Nullable record, std::string_view name) { return field_of(record, name); }));
+  functions.add(define({"$prefixed"}, [name = Buffer()](Value record, std::string_view prefix, Workspace& out) mutable {
+    for (const Field& field : fields_of(record)) {
+      name.clear();
+      name.append(prefix);
+      name.append(field.name);
+      out.add(name.view(), field.value);
+    }
+    return out.record();
+  }));
+  functions.add(define({"$group_key"}, [key = Buffer()](Value value, Arena& arena) mutable {
+    key.clear();
+    append_group_key(key, value);
+    return Value::of_bytes(Type::binary, arena.copy(key.view()));
+  }));
   functions.add(define({"$first_present"},
                        [](Nullable first, Nullable second) -> Value { return first.is_absent() ? second : first; }));
 }

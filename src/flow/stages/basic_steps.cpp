@@ -2,9 +2,10 @@
 
 #include <utility>
 
+#include "flow/conditions.h"
 #include "flow/lowering.h"
-#include "flow/shapes.h"
 #include "flow/stages/stages.h"
+#include "plan/shapes.h"
 
 namespace penstock::flow {
 namespace {
@@ -28,19 +29,17 @@ struct SqlStep {
   }
 };
 
-struct FilterStep {
-  Expression condition;
-
+struct FilterStep : Condition {
   static StageInfo info() {
     return {.name = "filter",
             .description = "Keeps the rows for which a condition is true.",
-            .example = "{where: severity <= 2}"};
+            .example = "{conditions: [{field: severity, op: at_most, value: 2}]}"};
   }
   static Options<FilterStep> options() {
-    return Options<FilterStep>().add("where", &FilterStep::condition, "The condition.").required();
+    return add_condition_options(Options<FilterStep>(), "The condition, as an expression.");
   }
 
-  void lower(Lowering& stage) const { stage.add(Filter{stage.bind(condition)}); }
+  void lower(Lowering& stage) const { stage.add(Filter{bind(stage)}); }
 };
 
 // Computes each column from the rows as they came.

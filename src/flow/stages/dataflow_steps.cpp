@@ -1,8 +1,8 @@
 // The steps in which Data Factory's aggregate and window functions can be called.
 
 #include "flow/lowering.h"
-#include "flow/shapes.h"
 #include "flow/stages/stages.h"
+#include "plan/shapes.h"
 
 namespace penstock::flow {
 namespace {

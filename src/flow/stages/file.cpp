@@ -149,7 +149,7 @@ struct FileInput : FileOptions, InputOptions {
   }
 };
 
-struct FileOutput : FileOptions {
+struct FileOutput : FileOptions, DeclaredFields {
   JsonStyle json_style{};
   uint64_t max_records = 0;
   Size max_size;
@@ -160,7 +160,8 @@ struct FileOutput : FileOptions {
             "{path: 'lake/{State}/{datetime:yyyy-MM-dd}/', format: json, max_records: 5000}"};
   }
   static Options<FileOutput> options() {
-    return Options<FileOutput>()
+    Options<FileOutput> options;
+    options
         .add("path", &FileOutput::path,
              "A file, a folder that ends in `/`, or `-` for standard output. `{datetime:PATTERN}`, `{date}` and "
              "`{time}` stand for the row's time, `{name}` for a field, and `{{` and `}}` for braces.")
@@ -177,6 +178,8 @@ struct FileOutput : FileOptions {
         .add("max_records", &FileOutput::max_records, "Starts a new file after this many rows.")
         .add("max_size", &FileOutput::max_size, "Starts a new file once one has reached this size, before compression.")
         .add("time_zone", &FileOutput::time_zone, "The IANA zone of times in the path, instead of UTC.");
+    return add_field_options(
+        options, "Fields to convert, and to spell by their format. A row in which one does not fit is rejected.");
   }
 
   void lower(Lowering& stage) const {
@@ -190,10 +193,12 @@ struct FileOutput : FileOptions {
     });
     if (path.incomplete && config.format == nullptr) config.format = find_format("json");
 
+    apply_fields(stage, &Declaration::write);
     Write write{.output = stage.assembly.outputs.size(), .shape = stage.rows.shape};
     for (const std::string& field : config.path.fields()) {
       write.routing.push_back(resolve_field_or_warn(stage.plan, write.shape, {.name = field, .where = path.where}));
     }
+    write.shape = stage.own_fields();
     stage.add(std::move(write));
 
     const std::string place = is_standard_stream() ? "standard output" : config.path.text();

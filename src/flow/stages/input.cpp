@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "flow/attributes.h"
+
 namespace penstock::flow {
 
 void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, std::string place) const {
@@ -9,6 +11,8 @@ void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, s
   stage.rows = add_scan(stage.plan, stage.assembly.inputs.size(), name, reference);
   stage.assembly.inputs.push_back({name, std::move(place)});
   stage.assembly.job.sources.push_back(std::move(source));
+  stage.new_attributes = source_attributes(stage.plan, stage.rows);
+  apply_fields(stage, &Declaration::read);
   if (!timestamp_by) return;
   if (reference) {
     throw Error::authoring("The rows of a reference input have no time", timestamp_by->where, "Remove 'timestamp_by'.");

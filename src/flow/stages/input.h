@@ -4,18 +4,19 @@
 #include <optional>
 #include <string>
 
-#include "flow/lowering.h"
+#include "flow/fields.h"
 
 namespace penstock::flow {
 
 // What every type of input has.
-struct InputOptions {
+struct InputOptions : DeclaredFields {
   bool reference = false;
   std::optional<Expression> timestamp_by;
 
   template <class Input>
   static Options<Input> add_input_options(Options<Input> options) {
-    return options
+    return add_field_options(options,
+                             "Fields to convert, by name or nested path. A row in which one does not fit is rejected.")
         .add("reference", &InputOptions::reference, "Makes it a table that streams are joined to, held in memory.")
         .by_default("false")
         .add("timestamp_by", &InputOptions::timestamp_by,

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "expr/mask.h"
 #include "flow/lowering.h"
-#include "flow/shapes.h"
 #include "flow/stages/stages.h"
+#include "plan/shapes.h"
 
 namespace penstock::flow {
 
@@ -65,8 +65,8 @@ class Masking {
       if (!part.is_star()) {
         if (same_name(*part.name, request.name)) part.column = masked(column(part.column));
       } else if (FieldEdit* edit = find_edit(part, request.name); edit == nullptr) {
-        const ColumnId replacement = masked(resolve_field(stage_.plan, {part}, request));
-        part.edits.push_back({request.name, replacement, true});
+        const ExprPtr value = resolve_field(stage_.plan, {part}, request);
+        part.edits.push_back({request.name, value ? std::optional(masked(value)) : std::nullopt, true});
       } else if (edit->replacement) {
         *edit = {request.name, masked(column(*edit->replacement)), true};
       }

@@ -39,11 +39,7 @@ Crossing trace(const Plan& plan, Crossing place) {
 
 std::vector<std::string> stages_behind(const Plan& plan, NodeId last) {
   std::vector<std::string> names;
-  std::vector<bool> reached(last + 1);
-  reached[last] = true;
-  for (size_t id = reached.size(); id-- > 0;) {
-    if (!reached[id]) continue;
-    for (const NodeId input : plan.nodes[id].inputs) reached[input] = true;
+  for (const NodeId id : nodes_behind(plan, last)) {
     const std::string& name = plan.stages[plan.nodes[id].stage].name;
     if (names.empty() || names.back() != name) names.push_back(name);
   }
@@ -79,22 +75,6 @@ RowShape fields_from_stream(const Plan& plan, const Relation& rows, const std::s
     return !has_stream(stages_behind(plan, trace(plan, {rows.node, part.column}).input));
   });
   return shape.empty() ? rows.shape : shape;
-}
-
-bool follows_sort(const Plan& plan, NodeId node) {
-  for (;;) {
-    const Node& step = plan.nodes[node];
-    if (step.as<Sort>() != nullptr) return true;
-    const bool keeps_order = std::visit(
-        []<class Kind>(const Kind&) {
-          return std::is_same_v<Kind, Filter> || std::is_same_v<Kind, Project> || std::is_same_v<Kind, Check> ||
-                 std::is_same_v<Kind, Seal> || std::is_same_v<Kind, Unnest> || std::is_same_v<Kind, ReferenceJoin> ||
-                 std::is_same_v<Kind, Limit>;
-        },
-        step.operation);
-    if (!keeps_order) return false;
-    node = step.inputs.front();
-  }
 }
 
 Lineage lineage_of(const Plan& plan, ColumnId column) {

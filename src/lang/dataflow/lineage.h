@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "plan/plan.h"
+#include "plan/ancestry.h"
 
 // What the plan tells of where rows and their fields come from.
 namespace penstock::dataflow {
@@ -11,9 +11,6 @@ namespace penstock::dataflow {
 // The rows' fields, but for those that a join took from a side without the stage called `stream`. All of them if that
 // is empty. Throws an authoring Error if the rows do not come from such a stage.
 RowShape fields_from_stream(const Plan& plan, const Relation& rows, const std::string& stream);
-
-// Whether rows reach the node in the order of a sort.
-bool follows_sort(const Plan& plan, NodeId node);
 
 struct Lineage {
   std::string_view stage;  // That read or computed the column.

@@ -9,36 +9,11 @@
 #include "base/text.h"
 #include "lang/sql/aggregates.h"
 #include "lang/sql/expressions.h"
+#include "plan/ancestry.h"
+#include "plan/shapes.h"
 
 namespace penstock::sql {
 namespace {
-
-void replace_field(RowShape& shape, const std::string& name, ColumnId value) {
-  for (RowPart& part : shape) {
-    if (!part.is_star()) {
-      if (same_name(*part.name, name)) part.column = value;
-      continue;
-    }
-    const auto edit =
-        std::ranges::find_if(part.edits, [&](const FieldEdit& known) { return same_name(known.name, name); });
-    if (edit == part.edits.end()) {
-      part.edits.push_back({name, value});
-    } else if (edit->replacement) {
-      edit->replacement = value;
-    }
-  }
-}
-
-// Whether the rows of `node` still have the time that their scan gave them.
-bool is_untimed(const Plan& plan, NodeId node) {
-  while (true) {
-    const Node& step = plan.nodes[node];
-    const bool passes_on = step.as<Filter>() != nullptr || step.as<Project>() != nullptr ||
-                           step.as<Check>() != nullptr || step.as<Seal>() != nullptr;
-    if (!passes_on) return step.as<Scan>() != nullptr;
-    node = step.inputs.front();
-  }
-}
 
 Formula required_key(const Formula& key) {
   const ExprPtr failure = constant(Value::error("a key of TIMESTAMP BY ... OVER is NULL"));

@@ -1,10 +1,8 @@
 #include "lang/sql/windows.h"
 
-#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -17,8 +15,6 @@
 namespace penstock::sql {
 namespace {
 
-// Each event of a hopping window can make this many rows.
-constexpr int64_t max_hops = 1'000'000;
 constexpr size_t max_windows = 100;
 
 // Held within a span that no sum of a few can overflow.
@@ -30,16 +26,6 @@ Duration signed_duration(const Expression& unit, const Expression& count, const 
   }
   const int64_t most = last_valid_time / 4 / length;
   return static_cast<int64_t>(std::clamp<double>(as_double(number), -most, most)) * length;
-}
-
-bool is_known_zone(const std::string& name) {
-  // The library would also take a path, or the machine's own zone.
-  const auto fits = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/_+-").contains(static_cast<char>(c));
-  };
-  absl::TimeZone zone;
-  return !name.empty() && !name.starts_with('/') && name != "localtime" && std::ranges::all_of(name, fits) &&
-         absl::LoadTimeZone(name, &zone);
 }
 
 // Reads a window's arguments: a unit and counts in order, or a call such as Hop(unit, count) for each.
@@ -93,27 +79,14 @@ class WindowReader {
     window.size = required("Duration", "size");
     window.hop = tumbles ? window.size : required("Hop", "hop");
     window.offset = amount("Offset", "offset").value_or(Amount()).length;
-    if (window.hop > window.size) {
-      refuse(call_.where, "The hop is longer than the window, so some events would be in none", how_to_write());
-    }
-    if (window.size / window.hop > max_hops) {
-      refuse(call_.where, fmt::format("Each event would be in over {}", format_count(max_hops, "window")),
-             "Lengthen the hop, or use a SlidingWindow.");
-    }
+    located(call_.where, [&] { require_sound_hop(window); });
     if (zone != nullptr) read_zone(*zone, window);
   }
 
   void read_zone(const Expression& zone, Window& window) const {
     expect_arguments(zone, 1, 1, "TimeZone('Europe/Berlin')");
-    window.zone = rows_.text(*zone.operands[0], "A time zone");
-    if (!is_known_zone(window.zone)) {
-      refuse(zone.operands[0]->where, fmt::format("There is no time zone '{}'", window.zone),
-             "Use an IANA name, such as 'Europe/Berlin'. Its case matters.");
-    }
-    if (window.size % one_day != 0 || window.hop % one_day != 0) {
-      refuse(zone.where, "Only windows of whole days follow a time zone",
-             "Shift a shorter window with Offset(unit, count).");
-    }
+    const Expression& name = *zone.operands[0];
+    located(name.where, [&] { set_window_zone(window, rows_.text(name, "A time zone")); });
   }
 
   const Expression* take(std::vector<const Expression*>::iterator argument) {

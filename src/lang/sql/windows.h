@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "lang/sql/expressions.h"
+#include "plan/windows.h"
 
 // Windows, and the durations that other clauses take too.
 namespace penstock::sql {
-
-// The most that a window, or a join's time bound, may span.
-inline constexpr Duration max_span = 7 * one_day;
 
 struct NamedWindow {
   Window window;

@@ -131,6 +131,7 @@ class LookupTransform final : public Transform {
         continue;
       }
       ++candidate;
+      if (matched_ && join_.first_only) continue;
       const Value verdict = verdicts[row];
       if (verdict.is_true()) kept_.push_back(row);
       if (verdict.is_error()) output.reject(input, rows_.source_of(row), failure_reason(join_.condition, verdict));

@@ -1,0 +1,67 @@
+#include "flow/attributes.h"
+
+#include <cctype>
+#include <utility>
+
+#include "base/text.h"
+#include "plan/shapes.h"
+
+namespace penstock::flow {
+namespace {
+
+// Joins and unions give a column's name to its copies. No field has this one, as it is not UTF-8.
+constexpr std::string_view holder_name = "attributes\xFF";
+
+bool has_word(std::string_view text, std::string_view word) {
+  const auto continues = [&](size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<uint8_t>(text[at])) != 0 || text[at] == '_');
+  };
+  for (size_t at = 0; (at = text.find(word, at)) != std::string_view::npos; ++at) {
+    if (!continues(at - 1) && !continues(at + word.size())) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+RowShape source_attributes(Plan& plan, const Relation& scan) {
+  RowShape attributes;
+  for (const auto& [attribute, name] : {std::pair{Attribute::source_name, "source_name"},
+                                        {Attribute::source_time, "source_time"},
+                                        {Attribute::offset, "offset"}}) {
+    attributes.push_back(
+        {*plan.pull_field(scan.shape.front().column, {.name = name, .attribute = attribute, .may_be_missing = true})});
+  }
+  attributes[0].name = "_file";
+  attributes[1].name = "_modified";
+  attributes[2].name = "_offset";
+  return attributes;
+}
+
+void lend_attributes(Plan& plan, Relation& rows, const RowShape& attributes, std::string_view mentions) {
+  RowPart holder;
+  for (const RowPart& attribute : attributes) {
+    if (has_word(mentions, fold_name(*attribute.name))) holder.edits.push_back({*attribute.name, attribute.column});
+  }
+  if (holder.edits.empty()) return;
+  holder.column = plan.add_column(std::string(holder_name));
+  rows.node = plan.add(Project{{{holder.column, {constant(Value()), "attributes"}}}}, {rows.node});
+  rows.shape.push_back(std::move(holder));
+}
+
+bool holds_attributes(const Plan& plan, const RowPart& part) {
+  return part.is_star() && plan.column_names[part.column] == holder_name;
+}
+
+void take_back_attributes(const Plan& plan, RowShape& shape, RowShape& attributes) {
+  const auto is_holder = [&](const RowPart& part) { return holds_attributes(plan, part); };
+  // Any further holder came with another input.
+  if (const auto holder = std::ranges::find_if(shape, is_holder); holder != shape.end()) {
+    for (const FieldEdit& edit : holder->edits) {
+      edit.replacement ? replace_field(attributes, edit.name, *edit.replacement) : remove_field(attributes, edit.name);
+    }
+  }
+  std::erase_if(shape, is_holder);
+}
+
+}  // namespace penstock::flow

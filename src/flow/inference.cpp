@@ -1,0 +1,246 @@
+#include "flow/inference.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bitset>
+#include <cctype>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "base/text.h"
+#include "data/convert.h"
+#include "data/json_text.h"
+#include "expr/patterns/date_pattern.h"
+
+namespace penstock::flow {
+namespace {
+
+constexpr size_t max_fields = 2000;
+
+// The ways to declare a field, from the most to the least telling.
+enum Reading : uint8_t {
+  boolean,
+  integer,
+  long_integer,
+  real,
+  grouped_by_commas,
+  grouped_by_points,
+  date,
+  datetime,
+  day_first_time,
+  month_first_time,
+  day_first,
+  month_first,
+  record,
+  array,
+  string,
+  reading_count,
+};
+using Readings = std::bitset<reading_count>;
+
+constexpr std::array<std::string_view, reading_count> declarations = {"boolean",
+                                                                      "int",
+                                                                      "decimal",
+                                                                      "float",
+                                                                      "{type: decimal, format: '#,##0.#'}",
+                                                                      "{type: decimal, format: '#,##0.#', locale: de}",
+                                                                      "date",
+                                                                      "datetime",
+                                                                      "{type: datetime, format: 'dd/MM/yyyy HH:mm:ss'}",
+                                                                      "{type: datetime, format: 'MM/dd/yyyy HH:mm:ss'}",
+                                                                      "{type: date, format: dd/MM/yyyy}",
+                                                                      "{type: date, format: MM/dd/yyyy}",
+                                                                      "record",
+                                                                      "array",
+                                                                      "string"};
+
+// Digits in threes between `group`s, then perhaps `point` and a fraction.
+bool is_grouped(std::string_view text, char group, char point) {
+  const auto all_digits = [](std::string_view part) { return !part.empty() && std::ranges::all_of(part, is_digit); };
+  const std::vector<std::string_view> halves = split(text.substr(text.starts_with('-') ? 1 : 0), point);
+  const std::vector<std::string_view> groups = split(halves.front(), group);
+  if (halves.size() > 2 || !all_digits(halves.size() == 2 ? halves.back() : "0") ||
+      !std::ranges::all_of(groups, all_digits))
+    return false;
+  if (groups.front().starts_with('0') && halves.front().size() > 1) return false;
+  return groups.size() == 1 ||
+         (groups.front().size() <= 3 &&
+          std::all_of(groups.begin() + 1, groups.end(), [](std::string_view three) { return three.size() == 3; }));
+}
+
+class Classifier {
+ public:
+  Readings readings_of(Value value) const {
+    Readings fits;
+    fits[string] = !value.is_nested();
+    switch (value.type()) {
+      case Type::boolean: return fits.set(boolean);
+      case Type::integer: return fits.set(integer).set(long_integer).set(real);
+      case Type::real:
+      case Type::real32: return fits.set(real);
+      case Type::decimal: return fits.set(long_integer).set(real);
+      case Type::numeral: return fits | of_number(value.bytes());
+      case Type::date: return fits.set(date).set(datetime);
+      case Type::time: return fits.set(datetime);
+      case Type::record: return fits.set(record);
+      case Type::array: return fits.set(array);
+      case Type::text: return fits | of_time(value.bytes());
+      case Type::cell: return fits | of_cell(trim(value.bytes()));
+      default: return fits;
+    }
+  }
+
+ private:
+  static Readings of_number(std::string_view text) {
+    Readings fits;
+    const Value number = parse_number(text);
+    // Zeros in front mark a code, such as a postcode.
+    if (number.is_null() || (text.size() > 1 && text[0] == '0' && is_digit(text[1]))) return fits;
+    fits[integer] = number.type() == Type::integer;
+    fits[long_integer] = text.find_first_of(".eE") == std::string_view::npos && text.size() <= 38;
+    return fits.set(real);
+  }
+
+  Readings of_time(std::string_view text) const {
+    Readings fits;
+    fits[datetime] = parse_time(text).has_value();
+    fits[date] = fits[datetime] && text.size() == 10;
+    if (std::ranges::count(text, '/') != 2 || text.size() < 8 ||
+        text.find_first_not_of("0123456789/: ") != std::string_view::npos)
+      return fits;
+    for (size_t i = 0; i < patterns_.size(); ++i) {
+      const bool is_whole = std::ranges::count(text, ':') == (i < 2 ? 2 : 0);
+      fits[day_first_time + i] = is_whole && text.find('/') <= 2 && patterns_[i].parse(text, english_, {}).has_value();
+    }
+    return fits;
+  }
+
+  Readings of_cell(std::string_view text) const {
+    Readings fits = of_number(text) | of_time(text);
+    fits[boolean] = same_name(text, "true") || same_name(text, "false");
+    fits[grouped_by_commas] = is_grouped(text, ',', '.');
+    fits[grouped_by_points] = is_grouped(text, '.', ',');
+    return fits;
+  }
+
+  Locale english_{""};
+  std::array<DatePattern, 4> patterns_ = {DatePattern("dd/MM/yyyy HH:mm:ss"), DatePattern("MM/dd/yyyy HH:mm:ss"),
+                                          DatePattern("dd/MM/yyyy"), DatePattern("MM/dd/yyyy")};
+};
+
+// Fields in the order that they were first seen, with the readings that fit all their values.
+class Findings {
+ public:
+  // With no readings for a NULL.
+  void note(const std::string& path, std::optional<Readings> fits) {
+    const auto known = index_.find(fold_name(path));
+    if (known == index_.end()) {
+      is_cut_short_ |= fields_.size() == max_fields;
+      if (is_cut_short_) return;
+      index_.emplace(fold_name(path), fields_.size());
+      fields_.emplace_back(path, fits);
+    } else if (std::optional<Readings>& so_far = fields_[known->second].second; fits) {
+      so_far = *fits & so_far.value_or(*fits);
+    }
+  }
+
+  void absorb(Findings& later) {
+    for (const auto& [path, fits] : later.fields_) note(path, fits);
+    is_cut_short_ |= later.is_cut_short_;
+    later = {};
+  }
+
+  size_t size() const { return fields_.size(); }
+
+  std::string as_yaml() const {
+    std::string yaml = fields_.empty() ? "fields: {}\n" : "fields:\n";
+    for (const auto& [path, fits] : fields_) yaml += line_for(as_key(path), fits);
+    return yaml + (is_cut_short_ ? "  # There are more.\n" : "");
+  }
+
+ private:
+  static std::string as_key(const std::string& path) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
+    if (!path.empty() && std::ranges::all_of(path, is_plain) && !same_name(path, "null")) return path;
+    Buffer quoted;
+    append_json(quoted, Value::text(Buffer(path).view()));
+    std::string key(quoted.view());
+    for (size_t at = 0; (at = key.find("${", at)) != std::string::npos; at += 3) key.insert(at, "$");
+    return key;
+  }
+
+  static std::string line_for(const std::string& key, const std::optional<Readings>& fits) {
+    if (!fits) return fmt::format("  # {}: was always NULL\n", key);
+    if (fits->none()) return fmt::format("  # {}: has values of several types\n", key);
+    size_t best = 0;
+    while (!(*fits)[best]) ++best;
+    const bool has_rival =
+        (best == grouped_by_commas || best == day_first_time || best == day_first) && (*fits)[best + 1];
+    if (!has_rival) return fmt::format("  {}: {}\n", key, declarations[best]);
+    return fmt::format("  {}: string  # Ambiguous: choose {} or {}\n", key, declarations[best], declarations[best + 1]);
+  }
+
+  std::vector<std::pair<std::string, std::optional<Readings>>> fields_;
+  std::map<std::string, size_t> index_;
+  bool is_cut_short_ = false;
+};
+
+std::string as_path_part(std::string_view name) {
+  return name.contains('.') || name.starts_with('[') ? fmt::format("[{}]", name) : std::string(name);
+}
+
+class InferenceParcel final : public Parcel {
+ public:
+  explicit InferenceParcel(const RowShape& shape) : assembler_(shape) {}
+
+  size_t size() const override { return findings.size(); }
+  void add(const Batch& batch, Output& /*rejects*/) override {
+    for (const Row row : batch.rows) {
+      const std::span<const Value> values = assembler_.assemble(batch, row);
+      for (size_t i = 0; i < values.size(); ++i) look_at("", assembler_.header()->names()[i], values[i]);
+    }
+  }
+
+  Findings findings;
+
+ private:
+  void look_at(const std::string& outer, std::string_view name, Value value) {
+    if (name.empty()) return;
+    const std::string path = outer + as_path_part(name);
+    findings.note(path, value.is_null() ? std::nullopt : std::optional(classifier_.readings_of(value)));
+    if (value.type() != Type::record) return;
+    for (const Field& field : fields_of(value)) look_at(path + ".", field.name, field.value);
+  }
+
+  RowAssembler assembler_;
+  Classifier classifier_;
+};
+
+class InferenceSink final : public Sink {
+ public:
+  explicit InferenceSink(std::string& proposal) : proposal_(proposal) {}
+
+  void open(const Write& write, Surroundings& /*surroundings*/) override { shape_ = write.shape; }
+  std::unique_ptr<Parcel> make_parcel() const override { return std::make_unique<InferenceParcel>(shape_); }
+  void accept(Parcel& parcel, bool /*may_commit*/) override {
+    findings_.absorb(static_cast<InferenceParcel&>(parcel).findings);
+  }
+  void prepare(const HeaderPtr& header) override {
+    if (!header) return;
+    for (const std::string& name : header->names()) findings_.note(as_path_part(name), std::nullopt);
+  }
+  void commit() override { proposal_ = findings_.as_yaml(); }
+
+ private:
+  std::string& proposal_;
+  RowShape shape_;
+  Findings findings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_inference_sink(std::string& proposal) { return std::make_unique<InferenceSink>(proposal); }
+
+}  // namespace penstock::flow

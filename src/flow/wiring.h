@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "flow/lowering.h"
+
+namespace penstock::flow {
+
+struct LoweredStage {
+  const StageSpec* spec = nullptr;
+  std::vector<sql::NamedRelation> outputs;
+};
+
+// Adds each stage to the plan after those that it reads, and returns them by StageId. A stage's error is added to the
+// flow's, and leaves out the stages after it. Throws for a cycle.
+std::vector<LoweredStage> lower_stages(Flow& flow, Assembly& assembly);
+
+}  // namespace penstock::flow

@@ -1,0 +1,56 @@
+#include "plan/ancestry.h"
+
+namespace penstock {
+namespace {
+
+template <class... Kinds>
+bool is_any(const Node& node) {
+  return (std::holds_alternative<Kinds>(node.operation) || ...);
+}
+
+bool keeps_order(const Node& node) { return is_any<Filter, Project, Check, Seal, Unnest, ReferenceJoin, Limit>(node); }
+
+// Sorts of their own, unless they have no keys.
+bool reorders(const Node& node) {
+  const auto* over = node.as<Over>();
+  return is_any<Sort>(node) || (over != nullptr && (!over->partition.empty() || !over->order.empty()));
+}
+
+}  // namespace
+
+bool is_untimed(const Plan& plan, NodeId node) {
+  while (keeps_order(plan.nodes[node]) || is_any<Sort, Over, Analytic>(plan.nodes[node]))
+    node = plan.nodes[node].inputs.front();
+  return is_any<Scan>(plan.nodes[node]);
+}
+
+bool follows_sort(const Plan& plan, NodeId node) {
+  while (!reorders(plan.nodes[node])) {
+    if (!keeps_order(plan.nodes[node]) && !is_any<Over, Stamp>(plan.nodes[node])) return false;
+    node = plan.nodes[node].inputs.front();
+  }
+  return true;
+}
+
+bool has_columns_of(const Plan& plan, NodeId node, NodeId earlier) {
+  while (node != earlier) {
+    const Node& step = plan.nodes[node];
+    if (!keeps_order(step) && !is_any<Stamp, Sort, Over, Analytic, TimePolicy>(step)) return false;
+    node = step.inputs.front();
+  }
+  return true;
+}
+
+std::vector<NodeId> nodes_behind(const Plan& plan, NodeId node) {
+  std::vector<NodeId> found;
+  std::vector<bool> reached(node + 1);
+  reached[node] = true;
+  for (NodeId id = node + 1; id-- > 0;) {
+    if (!reached[id]) continue;
+    for (const NodeId input : plan.nodes[id].inputs) reached[input] = true;
+    found.push_back(id);
+  }
+  return found;
+}
+
+}  // namespace penstock
