@@ -46,9 +46,8 @@ class JsonScanner {
     }
     const char* end = end_of_plain_integer(at);
     if (end == nullptr) return read_other(at, value, arena, depth);
-    int64_t integer = 0;
-    for (; at != end; ++at) integer = integer * 10 + (*at - '0');
-    value = Value::integer(integer);
+    const auto count = static_cast<size_t>(end - at);
+    value = Value::integer(count <= 8 ? digits_value(at, count) : digits_value(at, count - 8) * 100'000'000 + digits_value(end - 8, 8));
     return end;
   }
 
@@ -100,6 +99,14 @@ class JsonScanner {
 
   const char* read_usual_key(const char* at, std::string_view& name, Arena* arena);
   const char* skip_scalar(const char* at);
+  // Of one to eight digits, with no branch on their count: neighbours are joined in pairs, three times over.
+  [[gnu::always_inline]] static int64_t digits_value(const char* at, size_t count) {
+    uint64_t lanes = load<uint64_t>(at) << (64 - 8 * count) & 0x0F0F0F0F0F0F0F0F;
+    lanes = (lanes * 10 + (lanes >> 8)) & 0x00FF00FF00FF00FF;
+    lanes = (lanes * 100 + (lanes >> 16)) & 0x0000FFFF0000FFFF;
+    return static_cast<uint32_t>(lanes * 10'000 + (lanes >> 32));
+  }
+
   const char* skip_escaped_text(const char* at);
   const char* skip_number(const char* at);
   const char* skip_other(const char* at, size_t depth);

@@ -40,10 +40,11 @@ RowAssembler::RowAssembler(RowShape shape) : shape_(std::move(shape)) {
 std::span<const Value> RowAssembler::assemble(const Batch& batch, Row row) {
   if (!stars_.empty() || recipe_ == nullptr) {
     star_values_.clear();
-    signature_.clear();
-    for (Star& star : stars_) expand(star, batch.columns[star.column][row], *batch.arena);
-    if (recipe_ == nullptr || signature_.view() != last_signature_) choose_recipe();
+    bool same_names = recipe_ != nullptr;
+    for (Star& star : stars_) same_names &= expand(star, batch.columns[star.column][row], *batch.arena);
+    if (!same_names) choose_recipe();
   }
+  if (recipe_->picks_stars_alone) return star_values_;
   Value* out = values_.data();
   const Value* star_values = star_values_.data();
   const Column* columns = batch.columns.data();
@@ -59,28 +60,36 @@ std::span<const Value> RowAssembler::assemble(const Batch& batch, Row row) {
   return values_;
 }
 
-void RowAssembler::expand(Star& star, Value value, Arena& arena) {
+[[gnu::always_inline]] inline bool RowAssembler::expand(Star& star, Value value, Arena& arena) {
   star.names.clear();
   star.fixed_names = nullptr;
+  uint64_t last_version = std::exchange(star.names_version, 0);
   if (value.type() == Type::raw_row) {
     if (star.layout == nullptr || star.layout_id != value.layout()) {
+      last_version = 0;
       star.layout_id = value.layout();
       star.layout = &layout_by_id(star.layout_id);
       star.layout_names = star.layout->fixed_names();
     }
     star.fixed_names = star.layout_names;
     star.layout->expand(value.bytes(), arena, star_values_, star.names);
+    star.names_version = star.fixed_names != nullptr ? 1 : star.layout->names_version();
   } else if (value.type() == Type::record) {
     for (const Field& field : fields_of(value)) {
       star.names.push_back(field.name);
       star_values_.push_back(field.value);
     }
   }
-  for (const std::string_view name : star.names) pack(signature_, Value::text(name));
-  pack(signature_, star.fixed_names == nullptr ? Value() : Value::integer(star.layout_id));
+  return last_version != 0 && last_version == star.names_version;
 }
 
 void RowAssembler::choose_recipe() {
+  signature_.clear();
+  for (const Star& star : stars_) {
+    for (const std::string_view name : star.names) pack(signature_, Value::text(name));
+    pack(signature_, star.fixed_names == nullptr ? Value() : Value::integer(star.layout_id));
+  }
+  if (recipe_ != nullptr && signature_.view() == last_signature_) return;
   last_signature_ = signature_.view();
   auto found = recipes_.find(last_signature_);
   if (found == recipes_.end()) {
@@ -128,7 +137,8 @@ RowAssembler::Recipe RowAssembler::make_recipe(std::span<const std::vector<std::
     taken.merge(own);
     star_names = star_names.subspan(1);
   }
-  return {std::make_shared<const Header>(std::move(names)), std::move(picks)};
+  const bool stars_alone = picks.size() == next_value && std::ranges::all_of(picks, [](Pick pick) { return pick.from == Pick::From::star; });
+  return {std::make_shared<const Header>(std::move(names)), std::move(picks), stars_alone};
 }
 
 std::shared_ptr<const Header> RowAssembler::header_for(std::span<const std::vector<std::string>> star_names) const {

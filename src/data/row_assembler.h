@@ -51,18 +51,21 @@ class RowAssembler {
   struct Recipe {
     std::shared_ptr<const Header> header;
     std::vector<Pick> picks;
+    bool picks_stars_alone = false;  // All their values, in order.
   };
   // A star as found in the current row.
   struct Star {
     ColumnId column = 0;
     uint32_t layout_id = 0;
+    uint64_t names_version = 0;
     const RowLayout* layout = nullptr;
     const std::vector<std::string>* layout_names = nullptr;
     const std::vector<std::string>* fixed_names = nullptr;
     std::vector<std::string_view> names;
   };
 
-  void expand(Star& star, Value value, Arena& arena);
+  // Returns whether its names are known to be those of the row before.
+  bool expand(Star& star, Value value, Arena& arena);
   void choose_recipe();
   Recipe make_recipe(std::span<const std::vector<std::string>> star_names) const;
 

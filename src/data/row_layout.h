@@ -23,6 +23,8 @@ class RowLayout {
   // Appends the fields of a row that its decoder accepted. `names` is left alone when they are fixed.
   virtual void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
                       std::vector<std::string_view>& names) const = 0;
+  // Of the row that this thread expanded last. Rows of one version have the same names, unless that is 0.
+  virtual uint64_t names_version() const { return 0; }
 };
 
 // The number by which raw rows refer to the layout that `description` identifies. `make` runs the first time.

@@ -107,10 +107,12 @@ class AvroBlock final : public RowBlock {
 
  private:
   void encode() override {
-    for_each_row([&](std::span<const Value> values) {
+    unpack([&](std::span<const Value> values, size_t rows) {
       arena_.reset();
-      put_fields(*columns, values);
-      if (++count_ == max_block_rows || rows_.size() >= usual_block_size) end_block();
+      for (size_t row = 0; row < rows; ++row) {
+        put_fields(*columns, values.subspan(row * columns->size(), columns->size()));
+        if (++count_ == max_block_rows || rows_.size() >= usual_block_size) end_block();
+      }
     });
     if (count_ > 0) end_block();
   }

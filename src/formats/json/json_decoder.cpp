@@ -1,5 +1,6 @@
 // Finding the records of a JSON file, good and bad.
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -41,11 +42,11 @@ class RecordWalker {
     return at;
   }
 
-  [[gnu::always_inline]] Record read(const char* at, std::string_view all, DecodeTarget* target) {
+  [[gnu::always_inline]] Record read(const char* at, std::string_view all, DecodeTarget* target, const FieldLists* kept = nullptr) {
     const char* end = all.data() + all.size();
     array_closed_ = false;
     if (*at == '{') [[likely]] {
-      const char* stop = objects_.read(at, end, target);
+      const char* stop = objects_.read(at, end, target, kept);
       if (stop != nullptr && (*stop == '\n' || ends_well(stop, end))) [[likely]]
         return {{at, stop}};
       if (stop != nullptr) objects_.scanner().fail(stop, "more follows the object on its line");
@@ -117,15 +118,40 @@ class RecordWalker {
   bool array_closed_ = false;
 };
 
+// What a thread needs to take rows apart.
+struct Expander {
+  static Expander& own() {
+    thread_local const auto expander = std::make_unique<Expander>();
+    return *expander;
+  }
+
+  KeptFields kept;
+  bool keeping_pays = false;
+  DecodeRequest no_fields{.limits = {.max_depth = deepest_nesting}};
+  ObjectReader objects{no_fields};
+  uint64_t names_version = 0;
+};
+
 class JsonChunkDecoder final : public ChunkDecoder {
  public:
   JsonChunkDecoder(const DecodeRequest& request, bool in_array) : walker_(request, in_array) {}
 
   void decode(std::string_view records, DecodeTarget& target) override {
+    Expander& expander = Expander::own();
+    expander.kept.forget();
+    size_t rows = 0;
+    const absl::Cleanup forget = [&] { expander.keeping_pays = 2 * expander.kept.forget() > rows; };
+    rows = decode(records, target, expander.keeping_pays ? &expander.kept : nullptr);
+    target.flush();
+  }
+
+ private:
+  size_t decode(std::string_view records, DecodeTarget& target, KeptFields* kept) {
+    size_t rows = 0;
     const bool all_utf8 = is_valid_utf8(records);
     const char* end = records.data() + records.size();
     for (const char* at = records.data(); (at = walker_.skip_between(at, end)) < end;) {
-      const RecordWalker::Record record = walker_.read(at, records, &target);
+      const RecordWalker::Record record = walker_.read(at, records, &target, kept != nullptr ? &kept->lists() : nullptr);
       if (record.problem != nullptr) [[unlikely]] {
         target.reject(record.text, fmt::format("malformed JSON: {}", record.problem));
       } else if (const FieldRequest* repeated = walker_.objects().repeated()) [[unlikely]] {
@@ -133,13 +159,16 @@ class JsonChunkDecoder final : public ChunkDecoder {
       } else if (!all_utf8 && !is_valid_utf8(record.text)) [[unlikely]] {
         target.reject(record.text, not_utf8);
       } else {
+        if (kept != nullptr) kept->end_row(record.text, walker_.objects().names_version());
+        ++rows;
         target.end_row(Value::of_bytes(Type::raw_row, record.text, layout_));
       }
+      if (kept != nullptr) kept->drop_row();
       at += record.text.size();
     }
+    return rows;
   }
 
- private:
   RecordWalker walker_;
   uint32_t layout_ = json_layout();
 };
@@ -209,12 +238,15 @@ class JsonLayout final : public RowLayout {
 
   void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
               std::vector<std::string_view>& names) const override {
-    JsonScanner scanner(deepest_nesting);
-    scanner.walk(raw.data(), 0, [&](const char* key) {
-      const char* value = scanner.read_key(key, names.emplace_back(), &arena);
-      return scanner.read_value(value, values.emplace_back(), arena, 1);
-    });
+    Expander& expander = Expander::own();
+    expander.names_version = expander.kept.recall(raw, values, names);
+    if (expander.names_version != 0) return;
+    const FieldLists lists{values, names, arena};
+    expander.objects.read(raw.data(), raw.data() + raw.size(), nullptr, &lists);
+    expander.names_version = expander.objects.names_version();
   }
+
+  uint64_t names_version() const override { return Expander::own().names_version; }
 };
 
 }  // namespace

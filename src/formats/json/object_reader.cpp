@@ -1,6 +1,7 @@
 #include "formats/json/object_reader.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 namespace penstock {
@@ -8,6 +9,12 @@ namespace {
 
 // Keys that never repeat must not fill memory.
 constexpr size_t max_lead_bytes = size_t{1} << 20;
+
+// The first of a range that no other reader has.
+uint64_t unused_versions() {
+  static std::atomic<uint64_t> readers = 0;
+  return (++readers << 40) + 1;
+}
 
 }  // namespace
 
@@ -34,7 +41,7 @@ constexpr size_t max_lead_bytes = size_t{1} << 20;
   return end;
 }
 
-ObjectReader::ObjectReader(const DecodeRequest& request) : request_(request), scanner_(request.limits.max_depth) {
+ObjectReader::ObjectReader(const DecodeRequest& request) : request_(request), scanner_(request.limits.max_depth), first_version_(unused_versions()) {
   for (size_t i = 0; i < request.fields.size(); ++i) {
     fields_by_name_[fold_name(request.fields[i].request.name)] = static_cast<int32_t>(i);
   }
@@ -51,10 +58,12 @@ void ObjectReader::forget() {
   recent_.fill(&unmatched_);
 }
 
-const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* target) {
+template <bool keeps>
+const char* ObjectReader::walk(const char* at, const char* end, DecodeTarget* target, const FieldLists* kept) {
   if (lead_bytes_ > max_lead_bytes) [[unlikely]]
     forget();
   repeated_ = nullptr;
+  surprises_before_ = surprises_;
   if (target != nullptr) {
     for (size_t i = 0, count = request_.fields.size(); i < count; ++i) target->field(i) = Value::absent();
   }
@@ -65,25 +74,35 @@ const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* ta
       if (lead == nullptr) return nullptr;
     }
     previous = lead;
-    at += lead->size;
-    if (lead->field == Lead::closes) return at;
-    const char* start = at = skip_json_space(at);
-    if (lead->field == Lead::unwanted) {
-      at = scanner_.skip_value(at, 1);
-    } else if (Value& value = target->field(static_cast<size_t>(lead->field)); value.is_absent()) [[likely]] {
-      at = scanner_.read_value(at, value, target->arena(), 1);
+    if (lead->field == Lead::closes) return at + lead->size;
+    if constexpr (keeps) {
+      kept->names.emplace_back(at + lead->name_start, lead->name_size);
+      if (lead->name_start == 0) [[unlikely]] scanner_.read_key(std::find(at, end, '"'), kept->names.back(), &kept->arena);
+    }
+    const char* start = skip_json_space(at + lead->size);
+    Value* wanted = lead->field == Lead::unwanted ? nullptr : &target->field(static_cast<size_t>(lead->field));
+    if (wanted != nullptr && !wanted->is_absent()) [[unlikely]] {
+      note_repeat(lead->field);
+      wanted = nullptr;
+    }
+    if constexpr (keeps) {
+      Value& value = kept->values.emplace_back();
+      at = scanner_.read_value(start, value, kept->arena, 1);
+      if (wanted != nullptr) *wanted = value;
     } else {
-      at = read_repeat(at, lead->field);
+      at = wanted == nullptr ? scanner_.skip_value(start, 1) : scanner_.read_value(start, *wanted, target->arena(), 1);
     }
     if (at == nullptr) return nullptr;
     at = lead->past_value(start, at);
   }
 }
 
-[[gnu::noinline]] const char* ObjectReader::read_repeat(const char* at, int32_t field) {
+template const char* ObjectReader::walk<false>(const char*, const char*, DecodeTarget*, const FieldLists*);
+template const char* ObjectReader::walk<true>(const char*, const char*, DecodeTarget*, const FieldLists*);
+
+[[gnu::noinline]] void ObjectReader::note_repeat(int32_t field) {
   const FieldRequest& request = request_.fields[static_cast<size_t>(field)].request;
   if (!request.may_repeat) repeated_ = &request;
-  return scanner_.skip_value(at, 1);
 }
 
 [[gnu::always_inline]] inline ObjectReader::Lead*& ObjectReader::recent_lead(const char* at) {
@@ -98,6 +117,7 @@ const char* ObjectReader::read(const char* at, const char* end, DecodeTarget* ta
 
 [[gnu::noinline]] ObjectReader::Lead* ObjectReader::find_lead(Lead& previous, const char* at, const char* end,
                                                               DecodeTarget* target) {
+  ++surprises_;
   const bool first = &previous == &opening_;
   Lead*& recent = recent_lead(at);
   if (recent->matches(at, end) && first == (*at == '{')) return previous.next = recent;
@@ -125,6 +145,8 @@ ObjectReader::Lead* ObjectReader::learn(std::string_view text, std::optional<std
   Lead& lead = lead_bytes_ > max_lead_bytes ? uncached_ : leads_.emplace_back();
   lead.size = static_cast<uint32_t>(text.size());
   lead.field = name ? Lead::unwanted : Lead::closes;
+  lead.name_start = name && !text.contains('\\') ? static_cast<uint32_t>(name->data() - text.data()) : 0;
+  lead.name_size = name ? static_cast<uint32_t>(name->size()) : 0;
   if (name && target != nullptr) {
     target->note_name(*name);
     if (const auto wanted = fields_by_name_.find(fold_name(*name)); wanted != fields_by_name_.end()) {

@@ -8,6 +8,7 @@
 
 #include "data/json_scanner.h"
 #include "formats/decoding.h"
+#include "formats/json/kept_fields.h"
 
 namespace penstock {
 
@@ -21,7 +22,12 @@ class ObjectReader {
   explicit ObjectReader(const DecodeRequest& request);
 
   // Reads the object at `at`, and returns its end; null if it is bad JSON. With no target it only checks.
-  const char* read(const char* at, const char* end, DecodeTarget* target);
+  // With `kept`, it adds all the fields to that.
+  const char* read(const char* at, const char* end, DecodeTarget* target, const FieldLists* kept = nullptr) {
+    return kept == nullptr ? walk<false>(at, end, target, kept) : walk<true>(at, end, target, kept);
+  }
+  // Of the object read last. Those of one version have the same names, whichever reader they came from. Never 0.
+  uint64_t names_version() const { return first_version_ + 2 * surprises_ + (surprises_ == surprises_before_ ? 1 : 0); }
 
   JsonScanner& scanner() { return scanner_; }
   // The requested field that the last object had twice, in any case; null if none.
@@ -38,6 +44,8 @@ class ObjectReader {
     int32_t field = unwanted;
     uint32_t value_size = 0;  // Of the value that followed last time,
     uint32_t steady = 0;      // and for how many records it has been that.
+    uint32_t name_start = 0;  // 0 if the name has escapes.
+    uint32_t name_size = 0;
     Lead* next = nullptr;
     std::string text;
 
@@ -45,10 +53,12 @@ class ObjectReader {
     const char* past_value(const char* start_of_value, const char* end);
   };
 
+  template <bool keeps>
+  const char* walk(const char* at, const char* end, DecodeTarget* target, const FieldLists* kept);
   Lead*& recent_lead(const char* at);
   Lead* find_lead(Lead& previous, const char* at, const char* end, DecodeTarget* target);
   Lead* learn(std::string_view text, std::optional<std::string_view> name, DecodeTarget* target);
-  const char* read_repeat(const char* at, int32_t field);
+  void note_repeat(int32_t field);
   void forget();
 
   const DecodeRequest& request_;
@@ -62,6 +72,9 @@ class ObjectReader {
   absl::flat_hash_map<std::string_view, Lead*> leads_by_text_;
   absl::flat_hash_map<std::string, int32_t> fields_by_name_;
   Arena names_;
+  uint64_t first_version_;
+  uint64_t surprises_ = 0;  // Guesses that failed,
+  uint64_t surprises_before_ = 0;  // and those before the last object.
   const FieldRequest* repeated_ = nullptr;
 };
 

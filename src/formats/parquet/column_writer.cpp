@@ -1,10 +1,11 @@
 #include "formats/parquet/column_writer.h"
 
-#include <absl/hash/hash.h>
-
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 #include <span>
+#include <utility>
 
 #include "base/error.h"
 #include "formats/parquet/thrift.h"
@@ -13,6 +14,9 @@ namespace penstock::parquet {
 namespace {
 
 constexpr size_t group_size = 8;
+constexpr size_t shortest_run = 17;
+constexpr size_t distinct_run = 4096;
+constexpr size_t max_slots = size_t{64} << 10;
 constexpr size_t max_statistic_size = 256;
 
 // Lowest bit first, and filled up to whole groups.
@@ -20,19 +24,18 @@ template <class Number>
 void put_bits(std::span<const Number> numbers, int width, Buffer& out) {
   const size_t size = (numbers.size() + group_size - 1) / group_size * static_cast<size_t>(width);
   char* const start = out.room(size);
+  // A whole group takes `width` bytes, and each half of it at most 64 bits.
+  const auto put_group = [width](char* at, const Number* group) {
+    const auto half = [width](const Number* four) {
+      return four[0] | uint64_t{four[1]} << width | uint64_t{four[2]} << 2 * width | uint64_t{four[3]} << 3 * width;
+    };
+    store(at, half(group) | __uint128_t{half(group + 4)} << 4 * width);
+  };
   char* at = start;
-  uint64_t bits = 0;
-  int count = 0;
-  for (const Number number : numbers) {
-    bits |= uint64_t{number} << count;
-    count += width;
-    store(at, bits);
-    at += count / 8;
-    bits >>= count & ~7;
-    count &= 7;
-  }
-  store(at, bits);
-  if (at + sizeof bits < start + size) std::fill(at + sizeof bits, start + size, '\0');
+  for (; numbers.size() >= group_size; numbers = numbers.subspan(group_size), at += width) put_group(at, numbers.data());
+  std::array<Number, group_size> last{};
+  std::ranges::copy(numbers, last.begin());
+  put_group(at, last.data());
   out.commit(start + size);
 }
 
@@ -44,19 +47,22 @@ void put_run(uint32_t number, size_t count, int width, Buffer& out) {
 }
 
 // The format's mixture of runs and packed groups.
-template <class Number>
-void put_runs_and_groups(std::span<const Number> numbers, int width, Buffer& out) {
+void put_runs_and_groups(std::span<const uint16_t> numbers, int width, Buffer& out) {
   const auto run_at = [&](size_t start) {
     const auto rest = numbers.subspan(start);
-    return static_cast<size_t>(std::ranges::find_if(rest, [&](Number n) { return n != rest[0]; }) - rest.begin());
+    return static_cast<size_t>(std::ranges::find_if(rest, [&](uint16_t n) { return n != rest[0]; }) - rest.begin());
   };
   while (!numbers.empty()) {
     size_t packed = 0;
-    size_t run = 0;
-    while (packed < numbers.size() && (run = run_at(packed)) < 2 * group_size) packed += group_size;
+    for (; packed < numbers.size(); packed += group_size) {
+      const auto rest = numbers.subspan(packed);
+      const bool long_run = rest.size() >= shortest_run && std::memcmp(rest.data(), &rest[1], (shortest_run - 1) * sizeof rest[0]) == 0;
+      if (long_run) break;
+    }
     if (packed > 0) put_varint(out, packed / group_size << 1 | 1);
     put_bits(numbers.first(std::min(packed, numbers.size())), width, out);
     if (packed >= numbers.size()) return;
+    const size_t run = run_at(packed);
     put_run(numbers[packed], run, width, out);
     numbers = numbers.subspan(packed + run);
   }
@@ -90,16 +96,34 @@ ColumnWriter::ColumnWriter(Physical physical, Levels deepest, Compression compre
     : physical_(physical),
       deepest_(deepest),
       compression_(compression),
+      keeps_levels_(deepest.repetition > 0),
       uses_dictionary_(physical != Physical::boolean),
-      slots_(size_t{1} << (64 - slot_shift_)) {}
+      slots_(slot_mask_ + 1, vacant) {}
 
-uint64_t ColumnWriter::long_key(std::string_view bytes) { return absl::HashOf(bytes) | uint64_t{1} << 63; }
+void ColumnWriter::recycle(ColumnWriter& finished) {
+  const auto take = [&](auto member) {
+    auto& theirs = finished.*member;
+    theirs.clear();
+    theirs.swap(this->*member);
+  };
+  take(&ColumnWriter::pages_);
+  take(&ColumnWriter::plain_);
+  take(&ColumnWriter::dictionary_);
+  take(&ColumnWriter::indices_);
+  take(&ColumnWriter::keys_);
+  take(&ColumnWriter::slots_);
+  slots_.assign(slot_mask_ + 1, vacant);
+}
 
-void ColumnWriter::add_plain_number(uint64_t bits) { put_number(bits, plain_); }
+void ColumnWriter::keep_levels(Levels levels) {
+  if (!std::exchange(keeps_levels_, true)) definitions_.assign(page_count_, deepest_.definition);
+  definitions_.push_back(levels.definition);
+  if (deepest_.repetition > 0) repetitions_.push_back(levels.repetition);
+}
 
 void ColumnWriter::add_plain_bytes(std::string_view bytes) {
   put_bytes(bytes, plain_);
-  page_is_due_ = plain_.size() >= page_bytes;
+  if (plain_.size() >= page_bytes) page_limit_ = 0;
 }
 
 void ColumnWriter::put_number(uint64_t bits, Buffer& out) {
@@ -129,63 +153,68 @@ void ColumnWriter::put_bytes(std::string_view bytes, Buffer& out) {
 }
 
 void ColumnWriter::note_entry(size_t slot, uint64_t key) {
-  const size_t entries = entry_starts_.size();
-  slots_[slot] = {key, static_cast<uint32_t>(entries - 1)};
-  indices_.push_back(slots_[slot].index);
-  entry_starts_.push_back(dictionary_.size());
-  if (entries >= max_entries || dictionary_.size() >= max_dictionary_bytes) {
-    for (const uint32_t index : indices_) plain_.append(plain_entry(index));
+  indices_.push_back(slots_[slot] = static_cast<uint16_t>(keys_.size()));
+  keys_.push_back(key);
+  entry_starts_.push_back(static_cast<uint32_t>(dictionary_.size()));
+  // When thousands of values have all been different, those to come will hardly repeat them.
+  const bool all_distinct = keys_.size() >= distinct_run && keys_.size() == indices_.size() && !any_dictionary_page_;
+  if (all_distinct || keys_.size() >= max_entries || dictionary_.size() >= max_dictionary_bytes) {
+    for (const uint16_t index : indices_) plain_.append(plain_entry(index));
     indices_.clear();
     uses_dictionary_ = false;
-  } else if (entries * 4 > slots_.size()) {
-    slot_shift_ -= 2;
-    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(slots_.size() * 4))) {
-      if (old.index == vacant) continue;
-      size_t at = home_of(old.key);
-      while (slots_[at].index != vacant) at = (at + 1) & (slots_.size() - 1);
-      slots_[at] = old;
+  } else if (keys_.size() * 16 > slots_.size() && slots_.size() < max_slots) {
+    // A sparse table seldom needs a second probe, which the processor would not foresee.
+    slots_.assign(std::min(slots_.size() * 4, max_slots), vacant);
+    slot_mask_ = slots_.size() - 1;
+    for (size_t index = 0; index < keys_.size(); ++index) {
+      size_t at = home_of(keys_[index]);
+      while (slots_[at] != vacant) at = (at + 1) & slot_mask_;
+      slots_[at] = static_cast<uint16_t>(index);
     }
   }
 }
 
 void ColumnWriter::end_page() {
-  body_.clear();
-  put_levels(repetitions_, deepest_.repetition, page_count_, body_);
-  put_levels(definitions_, deepest_.definition, page_count_, body_);
-  put_values();
+  thread_local Buffer body;
+  body.clear();
+  put_levels(repetitions_, deepest_.repetition, page_count_, body);
+  put_levels(definitions_, deepest_.definition, page_count_, body);
+  put_values(body);
   any_dictionary_page_ |= !indices_.empty();
-  put_page(body_.view(), indices_.empty() ? Encoding::plain : Encoding::dictionary, page_count_, pages_);
+  put_page(body.view(), indices_.empty() ? Encoding::plain : Encoding::dictionary, page_count_, pages_);
   summary_.values += std::exchange(page_count_, 0);
-  page_is_due_ = false;
+  page_limit_ = page_values;
+  keeps_levels_ = deepest_.repetition > 0;
   definitions_.clear();
   repetitions_.clear();
   indices_.clear();
   plain_.clear();
 }
 
-void ColumnWriter::put_values() {
+void ColumnWriter::put_values(Buffer& body) {
   if (physical_ == Physical::boolean) {
-    put_bits(std::span(reinterpret_cast<const uint8_t*>(plain_.data()), plain_.size()), 1, body_);
+    put_bits(std::span(reinterpret_cast<const uint8_t*>(plain_.data()), plain_.size()), 1, body);
   } else if (indices_.empty()) {
-    body_.append(plain_.view());
+    body.append(plain_.view());
   } else {
-    const int width = std::max(1, std::bit_width(entry_starts_.size() - 2));
-    body_.put(static_cast<uint8_t>(width));
-    put_runs_and_groups<uint32_t>(indices_, width, body_);
+    const int width = std::max(1, std::bit_width(keys_.size() - 1));
+    body.put(static_cast<uint8_t>(width));
+    put_runs_and_groups(indices_, width, body);
   }
 }
 
 void ColumnWriter::put_page(std::string_view body, std::optional<Encoding> data_encoding, size_t count, Buffer& out) {
   if (body.size() > size_t{1} << 30) throw Error::failure("A row is too large for a Parquet page");
-  compressed_.clear();
-  compress(compression_, body, compressed_);
+  thread_local Buffer compressed;
+  compressed.clear();
+  compress(compression_, body, compressed);
   const size_t start = out.size();
   Thrift::write(out, [&](Thrift& header) {
     constexpr int data_page = 0;
     constexpr int dictionary_page = 2;
     header.i32(1, data_encoding ? data_page : dictionary_page);
     header.i32(2, body.size());
-    header.i32(3, compressed_.size());
+    header.i32(3, compressed.size());
     header.structure(data_encoding ? 5 : 7, [&](Thrift& page) {
       page.i32(1, count);
       page.i32(2, data_encoding.value_or(Encoding::plain));
@@ -195,7 +224,7 @@ void ColumnWriter::put_page(std::string_view body, std::optional<Encoding> data_
     });
   });
   summary_.plain_size += out.size() - start + body.size();
-  out.append(compressed_.view());
+  out.append(compressed.view());
 }
 
 void ColumnWriter::summarise_range() {
@@ -218,7 +247,7 @@ void ColumnWriter::summarise_range() {
 ChunkSummary ColumnWriter::finish(Buffer& out) {
   end_page();
   const size_t start = out.size();
-  if (any_dictionary_page_) put_page(dictionary_.view(), std::nullopt, entry_starts_.size() - 1, out);
+  if (any_dictionary_page_) put_page(dictionary_.view(), std::nullopt, keys_.size(), out);
   summary_.dictionary_size = out.size() - start;
   out.append(pages_.view());
   summary_.size = out.size() - start;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -54,17 +55,35 @@ class Shredder {
  public:
   Shredder(const Columns& columns, Compression compression) : compression_(compression) {
     for (const ColumnType& column : columns) top_.push_back(add_node(column, {}));
+    for (size_t i = 0; i < std::min(leaves_.size(), finished().size()); ++i) leaves_[i].recycle(finished()[i]);
   }
 
+  // Whole rows. Going down each column in turn keeps branches predictable, and lets look-ups overlap.
   void add(std::span<const Value> values) {
     arena_.reset();
-    for (size_t i = 0; i < values.size(); ++i) add(top_[i], values[i], 0);
+    const size_t width = top_.size();
+    for (size_t column = 0; column < width; ++column) {
+      const Node& node = top_[column];
+      ColumnWriter& leaf = leaves_[node.first_leaf];
+      const Kind kind = node.type->kind();
+      for (size_t i = column; i < values.size(); i += width) {
+        const Value value = values[i];
+        if (kind == Kind::text && value.is_textual()) {
+          leaf.add_bytes(value.bytes(), 0);
+        } else if (kind == Kind::integer && value.type() == Type::integer) {
+          leaf.add_number(value.bits(), 0);
+        } else {
+          add(node, value, 0);
+        }
+      }
+    }
   }
 
   std::vector<ChunkSummary> finish(Buffer& out) {
     std::vector<ChunkSummary> chunks;
     chunks.reserve(leaves_.size());
     for (ColumnWriter& leaf : leaves_) chunks.push_back(leaf.finish(out));
+    finished() = std::move(leaves_);
     return chunks;
   }
 
@@ -77,6 +96,12 @@ class Shredder {
     std::vector<Node> children;
   };
 
+  // Those of this thread's last row group.
+  static std::vector<ColumnWriter>& finished() {
+    thread_local std::vector<ColumnWriter> writers;
+    return writers;
+  }
+
   Node add_node(const ColumnType& type, Levels outside) {
     Node node{&type, outside, leaves_.size()};
     const int repeated = type.kind() == Kind::array ? 1 : 0;
@@ -88,17 +113,7 @@ class Shredder {
     return node;
   }
 
-  [[gnu::always_inline]] void add(const Node& node, Value value, uint16_t repetition) {
-    if (value.is_textual() && node.type->kind() == Kind::text) {
-      leaves_[node.first_leaf].add_bytes(value.bytes(), repetition);
-    } else if (value.type() == Type::integer && node.type->kind() == Kind::integer) {
-      leaves_[node.first_leaf].add_number(value.bits(), repetition);
-    } else {
-      add_other(node, value, repetition);
-    }
-  }
-
-  [[gnu::noinline]] void add_other(const Node& node, Value value, uint16_t repetition) {
+  [[gnu::noinline]] void add(const Node& node, Value value, uint16_t repetition) {
     if (value.is_null() || value.is_error()) return add_nulls(node, {node.outside.definition, repetition});
     if (node.children.empty()) return add_leaf(*node.type, leaves_[node.first_leaf], value, repetition);
     if (node.type->kind() == Kind::record) {
@@ -127,6 +142,7 @@ class Shredder {
       case Kind::date: bits = since_epoch(TimeUnit::day); break;
       case Kind::microseconds: bits = since_epoch(TimeUnit::microsecond); break;
       case Kind::nanoseconds: bits = since_epoch(TimeUnit::nanosecond); break;
+      case Kind::text:
       case Kind::binary: return leaf.add_bytes(value.bytes(), repetition);
       case Kind::record: return leaf.add_bytes(arena_.copy("{}"), repetition);
       case Kind::decimal: {
@@ -148,12 +164,16 @@ class RowGroup final : public RowBlock {
  public:
   explicit RowGroup(Compression compression) : compression_(compression) {}
 
+  uint64_t rows = 0;
   std::vector<ChunkSummary> chunks;
 
  private:
   void encode() override {
     Shredder shredder(*columns, compression_);
-    for_each_row([&](std::span<const Value> values) { shredder.add(values); });
+    unpack([&](std::span<const Value> values, size_t count) {
+      shredder.add(values);
+      rows += count;
+    });
     chunks = shredder.finish(encoded);
   }
 
@@ -209,8 +229,7 @@ class ParquetWriter final : public SegmentWriter {
 
   void write(RowBlock& block, File& out) override {
     const std::vector<ChunkSummary>& chunks = static_cast<RowGroup&>(block).chunks;
-    uint64_t rows = 0;
-    for (const RowBlock::Run& run : block.runs) rows += run.rows;
+    const uint64_t rows = static_cast<RowGroup&>(block).rows;
     Thrift::write(groups_, [&](Thrift& group) {
       const uint64_t start = offset_;
       uint64_t plain_size = 0;

@@ -28,9 +28,9 @@ void Backlog::work() {
 void Backlog::encode(Block& block) {
   std::call_once(block.once_, [&] {
     try {
-      block.encoded = take_spare();
+      block.encoded = take_spare(encoded_spares_);
       block.encode();
-      keep_spare(std::move(block.plain));
+      keep_spare(std::move(block.plain), plain_spares_);
     } catch (...) {
       block.failure_ = std::current_exception();
     }
@@ -38,19 +38,19 @@ void Backlog::encode(Block& block) {
   });
 }
 
-Buffer Backlog::take_spare() {
+Buffer Backlog::take_spare(std::vector<Buffer>& spares) {
   const std::scoped_lock lock(mutex_);
-  if (spares_.empty()) return {};
-  Buffer spare = std::move(spares_.back());
-  spares_.pop_back();
+  if (spares.empty()) return {};
+  Buffer spare = std::move(spares.back());
+  spares.pop_back();
   return spare;
 }
 
 // Memory that was touched before costs no page faults.
-void Backlog::keep_spare(Buffer buffer) {
+void Backlog::keep_spare(Buffer buffer, std::vector<Buffer>& spares) {
   buffer.clear();
   const std::scoped_lock lock(mutex_);
-  if (spares_.size() < max_spares) spares_.push_back(std::move(buffer));
+  if (spares.size() < max_spares) spares.push_back(std::move(buffer));
 }
 
 BlockQueue::BlockQueue(Backlog& backlog, size_t block_size) : backlog_(backlog), block_size_(block_size) {
@@ -66,7 +66,7 @@ size_t BlockQueue::room() const {
 
 void BlockQueue::push(std::shared_ptr<Block> block) {
   queued_bytes_ += block->plain_size_ = filling_.size();
-  block->plain = std::exchange(filling_, backlog_.take_spare());
+  block->plain = std::exchange(filling_, backlog_.take_spare(backlog_.plain_spares_));
   queued_.push_back(std::move(block));
   const std::scoped_lock lock(backlog_.mutex_);
   backlog_.waiting_.push_back(queued_.back());

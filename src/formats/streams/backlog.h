@@ -45,12 +45,13 @@ class Backlog {
 
   // Waits if another thread is at it.
   void encode(Block& block);
-  Buffer take_spare();
-  void keep_spare(Buffer buffer);
+  Buffer take_spare(std::vector<Buffer>& spares);
+  void keep_spare(Buffer buffer, std::vector<Buffer>& spares);
 
   std::mutex mutex_;
   std::deque<std::weak_ptr<Block>> waiting_;
-  std::vector<Buffer> spares_;
+  std::vector<Buffer> plain_spares_;
+  std::vector<Buffer> encoded_spares_;
   std::atomic<size_t> open_files_ = 0;
 };
 
@@ -74,7 +75,7 @@ class BlockQueue {
   void drain(bool all, Write write) {
     while (const std::shared_ptr<Block> block = pop(all)) {
       write(*block);
-      backlog_.keep_spare(std::move(block->encoded));
+      backlog_.keep_spare(std::move(block->encoded), backlog_.encoded_spares_);
     }
   }
 

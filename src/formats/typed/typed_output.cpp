@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 #include <utility>
 
 #include "base/interrupt.h"
 #include "base/units.h"
+#include "data/packing.h"
 #include "formats/streams/partial_file.h"
 
 namespace penstock {
@@ -268,13 +268,11 @@ class TypedFileEncoder final : public FileEncoder {
   void add_rows(const Places& places, std::string_view rows, File& out) {
     while (!rows.empty()) {
       if (runs_.empty() || runs_.back().places != places) runs_.push_back({places});
-      const size_t room = std::min(blocks_.room(), rows.size());
-      size_t size = 0;
-      do {
-        size += first_row_size(rows.substr(size));
-        ++runs_.back().rows;
-      } while (size < room);
+      const size_t room = std::max<size_t>(blocks_.room(), 1);
+      size_t size = rows.size() <= room ? rows.size() : 0;
+      while (size < std::min(room, rows.size())) size += first_row_size(rows.substr(size));
       blocks_.filling().append(rows.substr(0, size));
+      runs_.back().end = blocks_.filling().size();
       rows.remove_prefix(size);
       if (blocks_.room() == 0) end_block();
       drain(false, out);
@@ -342,6 +340,28 @@ class TypedOutput final : public OutputFormat {
 };
 
 }  // namespace
+
+void RowBlock::unpack(const std::function<void(std::span<const Value> values, size_t rows)>& use) const {
+  // As many as stay in the nearest cache.
+  const size_t width = columns->size();
+  const size_t capacity = std::max<size_t>(1024 / (width + 1), 1);
+  std::vector<Value> values(capacity * width);
+  size_t start = 0;
+  size_t rows = 0;
+  for (const Run& run : runs) {
+    const std::span<const uint32_t> places = *run.places;
+    // Stepping by the rows' sizes lets the processor start on one before it is through the last.
+    for (; start < run.end; start += first_row_size(plain.view().substr(start))) {
+      Unpacker packed(plain.view().substr(start + sizeof(uint32_t)));
+      for (size_t ahead = 2048; ahead < 2048 + 192; ahead += 64) __builtin_prefetch(plain.data() + std::min(start + ahead, run.end));
+      const std::span<Value> row(values.data() + rows * width, width);
+      if (places.size() < width) std::ranges::fill(row, Value());
+      for (const uint32_t place : places) row[place] = packed.value();
+      if (++rows == capacity) use(values, std::exchange(rows, 0));
+    }
+  }
+  use(std::span(values).first(rows * width), rows);
+}
 
 std::unique_ptr<OutputFormat> typed_output(std::unique_ptr<TypedFormat> format) {
   return std::make_unique<TypedOutput>(std::move(format));

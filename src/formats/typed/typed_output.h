@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "data/packing.h"
 #include "formats/decoding.h"
 #include "formats/encoding.h"
 #include "formats/streams/backlog.h"
@@ -23,27 +23,15 @@ class RowBlock : public Block {
   // Consecutive rows that have the same fields.
   struct Run {
     std::shared_ptr<const std::vector<uint32_t>> places;  // The column of each field.
-    size_t rows = 0;
+    size_t end = 0;  // In `plain`.
   };
 
   std::shared_ptr<const Columns> columns;  // They cover all the values.
   std::vector<Run> runs;
 
  protected:
-  // Calls `use` with each row's values, one for each column.
-  template <class Use>
-  void for_each_row(Use use) const {
-    Unpacker packed(plain.view());
-    std::vector<Value> values(columns->size());
-    for (const Run& run : runs) {
-      for (size_t row = 0; row < run.rows; ++row) {
-        packed.get<uint32_t>();
-        for (const uint32_t place : *run.places) values[place] = packed.value();
-        use(std::span<const Value>(values));
-      }
-      for (const uint32_t place : *run.places) values[place] = Value();
-    }
-  }
+  // Calls `use` with a few whole rows at a time, each a value for each column, and their count.
+  void unpack(const std::function<void(std::span<const Value> values, size_t rows)>& use) const;
 };
 
 // Writes one whole file whose columns are known.
