@@ -96,7 +96,8 @@ void generate(const Arguments& arguments) {
   const std::string extension = sample_extension(arguments.subject);
   const std::string& path = arguments.sample_path;
   const Format* named = find_format(extension_of(path));
-  if (named != nullptr && named->open != find_format(extension)->open) {
+  const bool other_format = named != nullptr && named->open != find_format(extension)->open;
+  if (other_format || compression_by_name(path) != Compression::none) {
     throw Error::authoring(
         fmt::format("The {} sample is {}, but {} says otherwise", arguments.subject, extension, path), {},
         fmt::format("End the name in .{}. 'penstock query' can convert the file.", extension));

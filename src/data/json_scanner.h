@@ -47,7 +47,8 @@ class JsonScanner {
     const char* end = end_of_plain_integer(at);
     if (end == nullptr) return read_other(at, value, arena, depth);
     const auto count = static_cast<size_t>(end - at);
-    value = Value::integer(count <= 8 ? digits_value(at, count) : digits_value(at, count - 8) * 100'000'000 + digits_value(end - 8, 8));
+    value = Value::integer(count <= 8 ? digits_value(at, count)
+                                      : digits_value(at, count - 8) * 100'000'000 + digits_value(end - 8, 8));
     return end;
   }
 

@@ -137,7 +137,8 @@ RowAssembler::Recipe RowAssembler::make_recipe(std::span<const std::vector<std::
     taken.merge(own);
     star_names = star_names.subspan(1);
   }
-  const bool stars_alone = picks.size() == next_value && std::ranges::all_of(picks, [](Pick pick) { return pick.from == Pick::From::star; });
+  const bool stars_alone =
+      picks.size() == next_value && std::ranges::all_of(picks, [](Pick pick) { return pick.from == Pick::From::star; });
   return {std::make_shared<const Header>(std::move(names)), std::move(picks), stars_alone};
 }
 

@@ -43,6 +43,7 @@ class FileEncoder {
   virtual HeaderPtr header_with(const HeaderPtr& header) { return header; }
   // After `finish`: whether rows came that did not fit, so that the file must be written again from what it holds.
   virtual bool needs_rewrite() const { return false; }
+  // With types, it may also be called when it is not needed, and then copies.
   virtual void rewrite(File& /*written*/, File& /*out*/) {}
 };
 

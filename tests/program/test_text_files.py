@@ -2,7 +2,9 @@
 
 import bz2
 import gzip
+import json
 import lzma
+import random
 import resource
 
 import pyarrow as pa
@@ -141,3 +143,22 @@ def test_text_that_cannot_be_decoded_names_the_setting(penstock, content, encodi
     penstock.write("in.csv", content)
     options = ["--input-option", f"encoding={encoding}"] if encoding else []
     assert message in select(penstock, "in.csv", *options, status=status).stderr
+
+
+@every_split
+def test_json_rows_keep_their_own_fields_when_taken_apart(penstock, split):
+    shapes = [
+        '{"a":1,"b":2,"b":3,"c":4}',
+        '{"a":1,"b":2,"c":4}',
+        '{ "\\u0061" : 123456789012345, "c" : {"d":["\\n"]} }',
+        '{"a":0,"b":"filtered out"}',
+        '{"a":1,"b":2,"broken}',
+        '{"a":123456789}',
+    ]
+    generator = random.Random(1)
+    lines = [shape for shape in generator.choices(shapes, k=20_000) for _ in range(generator.randrange(1, 4))]
+    penstock.write("in.jsonl", "\n".join(lines))
+    result = select(penstock, "in.jsonl", *split, sql="SELECT *, a + 1 AS z FROM i WHERE a > 0", status=3)
+    pairs = json.JSONDecoder(object_pairs_hook=list).decode
+    kept = [pairs(line) for line in lines if line not in shapes[3:5]]
+    assert [pairs(line) for line in result.stdout.splitlines()] == [[*row, ("z", row[0][1] + 1)] for row in kept]

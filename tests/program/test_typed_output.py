@@ -235,3 +235,12 @@ def test_limits_and_wrong_calls(penstock, kind):
     penstock.write("in.jsonl", [{"m": {f"k{n}": 1 for n in range(2001)}}])
     assert "has over 2,000 fields within it" in convert(penstock, "in.jsonl", f"out.{kind}", status=1).stderr
     assert "is compressed within" in convert(penstock, "in.jsonl", f"out.{kind}.gz", status=2).stderr
+
+
+@both
+def test_many_columns_of_nulls_can_be_read_back(penstock, kind):
+    penstock.write("in.jsonl", [{f"c{n}": None for n in range(50)}] + [{}] * 60_000)
+    convert(penstock, "in.jsonl", f"out.{kind}")
+    assert select(penstock, f"out.{kind}", sql="SELECT COUNT(*) AS n, MAX(c7) AS c FROM i").rows == [
+        {"n": 60_001, "c": None}
+    ]

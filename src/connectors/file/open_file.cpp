@@ -2,25 +2,7 @@
 
 #include <utility>
 
-#include "base/interrupt.h"
-
 namespace penstock {
-namespace {
-
-// Returns the size.
-uint64_t copy_all(InputStream& from, File& to) {
-  Buffer block;
-  block.resize(size_t{1} << 20);
-  uint64_t size = 0;
-  while (const size_t count = from.read({block.data(), block.size()})) {
-    throw_if_interrupted();
-    to.write(block.view().substr(0, count));
-    size += count;
-  }
-  return size;
-}
-
-}  // namespace
 
 OpenFile::OpenFile(const InputFile& listed, Position first, const FormatOptions& options, const DecodeRequest& request,
                    Surroundings& surroundings)
@@ -37,7 +19,7 @@ OpenFile::OpenFile(const InputFile& listed, Position first, const FormatOptions&
   if (stream) {
     // A table is read from its end.
     std::unique_ptr<File> copy = surroundings.files.create_scratch(surroundings.spill_folder);
-    size = copy_all(*stream, *copy);
+    size = stream->copy_to(*copy);
     stream.reset();
     file = std::move(copy);
   }

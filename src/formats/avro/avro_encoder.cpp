@@ -66,7 +66,6 @@ class SchemaText {
   }
 
   void add_nullable(const ColumnType& type) {
-    if (type.kind() == ColumnKind::null) return text_.append(R"("null")");
     text_.append(R"(["null",)");
     add_type(type);
     text_.put(']');
@@ -74,7 +73,6 @@ class SchemaText {
 
   void add_type(const ColumnType& type) {
     switch (type.kind()) {
-      case ColumnKind::null: return;
       case ColumnKind::boolean: return text_.append(R"("boolean")");
       case ColumnKind::integer: return text_.append(R"("long")");
       case ColumnKind::real32: return text_.append(R"("float")");
@@ -85,6 +83,7 @@ class SchemaText {
       case ColumnKind::date: return text_.append(R"({"type":"int","logicalType":"date"})");
       case ColumnKind::microseconds: return text_.append(R"({"type":"long","logicalType":"timestamp-micros"})");
       case ColumnKind::nanoseconds: return text_.append(R"({"type":"long","logicalType":"timestamp-nanos"})");
+      case ColumnKind::null:  // Many readers have no column of the type null.
       case ColumnKind::text: return text_.append(R"("string")");
       case ColumnKind::binary: return text_.append(R"("bytes")");
       case ColumnKind::record: return add_record(type.children());
@@ -132,7 +131,6 @@ class AvroBlock final : public RowBlock {
   }
 
   void put(const ColumnType& type, Value value) {
-    if (type.kind() == ColumnKind::null) return;
     const bool missing = value.is_null() || value.is_error();
     put_zigzag(rows_, missing ? 0 : 1);
     if (missing) return;

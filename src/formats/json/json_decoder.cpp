@@ -42,7 +42,8 @@ class RecordWalker {
     return at;
   }
 
-  [[gnu::always_inline]] Record read(const char* at, std::string_view all, DecodeTarget* target, const FieldLists* kept = nullptr) {
+  [[gnu::always_inline]] Record read(const char* at, std::string_view all, DecodeTarget* target,
+                                     const FieldLists* kept = nullptr) {
     const char* end = all.data() + all.size();
     array_closed_ = false;
     if (*at == '{') [[likely]] {
@@ -151,7 +152,8 @@ class JsonChunkDecoder final : public ChunkDecoder {
     const bool all_utf8 = is_valid_utf8(records);
     const char* end = records.data() + records.size();
     for (const char* at = records.data(); (at = walker_.skip_between(at, end)) < end;) {
-      const RecordWalker::Record record = walker_.read(at, records, &target, kept != nullptr ? &kept->lists() : nullptr);
+      const RecordWalker::Record record =
+          walker_.read(at, records, &target, kept != nullptr ? &kept->lists() : nullptr);
       if (record.problem != nullptr) [[unlikely]] {
         target.reject(record.text, fmt::format("malformed JSON: {}", record.problem));
       } else if (const FieldRequest* repeated = walker_.objects().repeated()) [[unlikely]] {

@@ -28,7 +28,9 @@ class KeptFields {
 
   const FieldLists& lists() const { return lists_; }
   // Gives the fields added since the row before to this one.
-  void end_row(std::string_view raw, uint64_t names_version) { rows_.push_back({raw.data(), values_.size(), names_version}); }
+  void end_row(std::string_view raw, uint64_t names_version) {
+    rows_.push_back({raw.data(), values_.size(), names_version});
+  }
   // Removes those that were given to no row.
   void drop_row() {
     values_.resize(rows_.empty() ? 0 : rows_.back().end);

@@ -41,7 +41,8 @@ uint64_t unused_versions() {
   return end;
 }
 
-ObjectReader::ObjectReader(const DecodeRequest& request) : request_(request), scanner_(request.limits.max_depth), first_version_(unused_versions()) {
+ObjectReader::ObjectReader(const DecodeRequest& request)
+    : request_(request), scanner_(request.limits.max_depth), first_version_(unused_versions()) {
   for (size_t i = 0; i < request.fields.size(); ++i) {
     fields_by_name_[fold_name(request.fields[i].request.name)] = static_cast<int32_t>(i);
   }
@@ -77,7 +78,8 @@ const char* ObjectReader::walk(const char* at, const char* end, DecodeTarget* ta
     if (lead->field == Lead::closes) return at + lead->size;
     if constexpr (keeps) {
       kept->names.emplace_back(at + lead->name_start, lead->name_size);
-      if (lead->name_start == 0) [[unlikely]] scanner_.read_key(std::find(at, end, '"'), kept->names.back(), &kept->arena);
+      if (lead->name_start == 0) [[unlikely]]
+        scanner_.read_key(std::find(at, end, '"'), kept->names.back(), &kept->arena);
     }
     const char* start = skip_json_space(at + lead->size);
     Value* wanted = lead->field == Lead::unwanted ? nullptr : &target->field(static_cast<size_t>(lead->field));

@@ -73,7 +73,7 @@ class ObjectReader {
   absl::flat_hash_map<std::string, int32_t> fields_by_name_;
   Arena names_;
   uint64_t first_version_;
-  uint64_t surprises_ = 0;  // Guesses that failed,
+  uint64_t surprises_ = 0;         // Guesses that failed,
   uint64_t surprises_before_ = 0;  // and those before the last object.
   const FieldRequest* repeated_ = nullptr;
 };

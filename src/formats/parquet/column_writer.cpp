@@ -32,7 +32,8 @@ void put_bits(std::span<const Number> numbers, int width, Buffer& out) {
     store(at, half(group) | __uint128_t{half(group + 4)} << 4 * width);
   };
   char* at = start;
-  for (; numbers.size() >= group_size; numbers = numbers.subspan(group_size), at += width) put_group(at, numbers.data());
+  for (; numbers.size() >= group_size; numbers = numbers.subspan(group_size), at += width)
+    put_group(at, numbers.data());
   std::array<Number, group_size> last{};
   std::ranges::copy(numbers, last.begin());
   put_group(at, last.data());
@@ -56,7 +57,8 @@ void put_runs_and_groups(std::span<const uint16_t> numbers, int width, Buffer& o
     size_t packed = 0;
     for (; packed < numbers.size(); packed += group_size) {
       const auto rest = numbers.subspan(packed);
-      const bool long_run = rest.size() >= shortest_run && std::memcmp(rest.data(), &rest[1], (shortest_run - 1) * sizeof rest[0]) == 0;
+      const bool long_run =
+          rest.size() >= shortest_run && std::memcmp(rest.data(), &rest[1], (shortest_run - 1) * sizeof rest[0]) == 0;
       if (long_run) break;
     }
     if (packed > 0) put_varint(out, packed / group_size << 1 | 1);

@@ -57,7 +57,8 @@ class ColumnWriter {
     if (!uses_dictionary_) return add_plain_bytes(bytes);
     const auto add = [&] { put_bytes(bytes, dictionary_); };
     if (bytes.size() >= sizeof(uint64_t)) {
-      return add_index(long_key(bytes), [&] [[gnu::always_inline]] (size_t index) { return same_bytes(entry(index), bytes); }, add);
+      return add_index(
+          long_key(bytes), [&] [[gnu::always_inline]] (size_t index) { return same_bytes(entry(index), bytes); }, add);
     }
     // Up to seven bytes and their count are their own key.
     const uint64_t key = (load<uint64_t>(bytes.data()) & ~(UINT64_MAX << 8 * bytes.size())) | bytes.size() << 56;
@@ -76,7 +77,8 @@ class ColumnWriter {
 
   // Pages end only between rows.
   [[gnu::always_inline]] void add_levels(Levels levels) {
-    if (page_count_ >= page_limit_ && levels.repetition == 0) [[unlikely]] end_page();
+    if (page_count_ >= page_limit_ && levels.repetition == 0) [[unlikely]]
+      end_page();
     if (levels.definition != deepest_.definition || keeps_levels_) keep_levels(levels);
     ++page_count_;
   }
@@ -92,7 +94,8 @@ class ColumnWriter {
   [[gnu::always_inline]] void add_index(uint64_t key, Same same, Add add) {
     size_t at = home_of(key);
     for (uint16_t index = 0; (index = slots_[at]) != vacant; at = (at + 1) & slot_mask_) {
-      if (keys_[index] == key && same(index)) [[likely]] return indices_.push_back(index);
+      if (keys_[index] == key && same(index)) [[likely]]
+        return indices_.push_back(index);
     }
     add();
     note_entry(at, key);
@@ -148,7 +151,7 @@ class ColumnWriter {
   bool any_dictionary_page_ = false;
   size_t slot_mask_ = 63;
   std::vector<uint16_t> slots_;  // A hash table of indices,
-  std::vector<uint64_t> keys_;  // and the key of each.
+  std::vector<uint64_t> keys_;   // and the key of each.
   Buffer dictionary_;
   std::vector<uint32_t> entry_starts_ = {0};
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -245,6 +246,16 @@ void InputStream::add_text_layers(const std::string& name, std::string encoding)
 }
 
 size_t InputStream::read(std::span<char> into) { return top_->read(into); }
+
+uint64_t InputStream::copy_to(File& out) {
+  uint64_t size = 0;
+  for (std::string_view ahead; !(ahead = top_->peek(1)).empty(); top_->take(ahead.size())) {
+    throw_if_interrupted();
+    out.write(ahead);
+    size += ahead.size();
+  }
+  return size;
+}
 
 void check_encoding(const std::string& encoding) { open_converter(encoding); }
 

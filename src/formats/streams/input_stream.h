@@ -29,6 +29,8 @@ class InputStream {
   bool is_verbatim() const { return verbatim_; }
   // Fills `into` unless the bytes end first, and returns the count.
   size_t read(std::span<char> into);
+  // Writes all that is left, and returns its size.
+  uint64_t copy_to(File& out);
   // Of the file's own bytes.
   uint64_t bytes_taken() const { return taken_; }
 

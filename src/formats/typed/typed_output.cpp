@@ -10,6 +10,7 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "data/packing.h"
+#include "formats/streams/input_stream.h"
 #include "formats/streams/partial_file.h"
 
 namespace penstock {
@@ -184,6 +185,10 @@ class TypedFileEncoder final : public FileEncoder {
   bool needs_rewrite() const override { return segments_.size() > 1; }
 
   void rewrite(File& written, File& out) override {
+    if (!needs_rewrite()) {
+      InputStream(written, false, "the output", {}).copy_to(out);
+      return;
+    }
     constexpr size_t any_size = INT32_MAX;
     const DecodeRequest request{
         .plan_width = 1, .batch_size = 2048, .limits = {.max_record_size = any_size, .max_depth = deepest_nesting}};
@@ -353,7 +358,8 @@ void RowBlock::unpack(const std::function<void(std::span<const Value> values, si
     // Stepping by the rows' sizes lets the processor start on one before it is through the last.
     for (; start < run.end; start += first_row_size(plain.view().substr(start))) {
       Unpacker packed(plain.view().substr(start + sizeof(uint32_t)));
-      for (size_t ahead = 2048; ahead < 2048 + 192; ahead += 64) __builtin_prefetch(plain.data() + std::min(start + ahead, run.end));
+      for (size_t ahead = 2048; ahead < 2048 + 192; ahead += 64)
+        __builtin_prefetch(plain.data() + std::min(start + ahead, run.end));
       const std::span<Value> row(values.data() + rows * width, width);
       if (places.size() < width) std::ranges::fill(row, Value());
       for (const uint32_t place : places) row[place] = packed.value();

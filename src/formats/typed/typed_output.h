@@ -23,7 +23,7 @@ class RowBlock : public Block {
   // Consecutive rows that have the same fields.
   struct Run {
     std::shared_ptr<const std::vector<uint32_t>> places;  // The column of each field.
-    size_t end = 0;  // In `plain`.
+    size_t end = 0;                                       // In `plain`.
   };
 
   std::shared_ptr<const Columns> columns;  // They cover all the values.

@@ -1,6 +1,7 @@
 #include <arrow/buffer.h>
 #include <arrow/c/bridge.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -24,6 +25,9 @@ T checked(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
+// The program's own allocator, in place of the second one that Arrow would start.
+arrow::MemoryPool* pool() { return arrow::system_memory_pool(); }
+
 // Parquet is read only by offset.
 class FileForArrow final : public arrow::io::RandomAccessFile {
  public:
@@ -36,7 +40,7 @@ class FileForArrow final : public arrow::io::RandomAccessFile {
         file_.read_at(static_cast<uint64_t>(offset), {static_cast<char*>(out), static_cast<size_t>(count)}));
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t count) override {
-    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(std::min(count, size_)));
+    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(std::min(count, size_), pool()));
     ARROW_ASSIGN_OR_RAISE(const int64_t size, ReadAt(offset, buffer->size(), buffer->mutable_data()));
     ARROW_RETURN_NOT_OK(buffer->Resize(size));
     return buffer;
@@ -80,7 +84,7 @@ class ParquetFile final : public ArrowFile {
  public:
   ParquetFile(File& file, uint64_t size) {
     // Pages are read as they are needed, so that memory does not grow with a row group.
-    ::parquet::ReaderProperties pages;
+    ::parquet::ReaderProperties pages(pool());
     pages.enable_buffered_stream();
     pages.set_buffer_size(int64_t{64} << 10);
     pages.set_page_checksum_verification(true);
@@ -90,7 +94,7 @@ class ParquetFile final : public ArrowFile {
     values.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // Nanoseconds would wrap after 2262.
     ::parquet::arrow::FileReaderBuilder builder;
     check(builder.Open(std::make_shared<FileForArrow>(file, size), pages));
-    reader_ = checked(builder.properties(values)->Build());
+    reader_ = checked(builder.memory_pool(pool())->properties(values)->Build());
   }
 
   void schema(ArrowSchema& out) override {
