@@ -25,6 +25,8 @@ Text argument_text(std::string value, std::string origin) {
 
 Item Item::scalar(Text text) { return {.kind = Kind::scalar, .text = std::move(text)}; }
 
+Item Item::map() { return map({}); }
+
 Item Item::map(std::vector<Entry> entries, Location where) {
   return {.kind = Kind::map, .text = {.where = std::move(where)}, .entries = std::move(entries)};
 }

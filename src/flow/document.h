@@ -42,7 +42,8 @@ struct Item {
   std::vector<Entry> entries;
 
   static Item scalar(Text text);
-  static Item map(std::vector<Entry> entries = {}, Location where = {});
+  static Item map();
+  static Item map(std::vector<Entry> entries, Location where = {});
 
   // These treat anything but a map as an empty one.
   const Item* find(std::string_view key) const;
