@@ -39,7 +39,7 @@ class FileParcel final : public Parcel {
              HeaderPtr encoded_header);
 
   size_t size() const override { return size_; }
-  void add(const Batch& batch, Output& rejects) override;
+  void add(const Batch& input, Output& rejects) override;
   void add_encoded(std::span<const std::string_view> rows) override;
 
   // Some may be empty.

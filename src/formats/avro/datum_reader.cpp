@@ -31,7 +31,8 @@ Value from_bytes(const Step& step, std::string_view bytes, Arena& arena) {
 
 template <DatumReader::Mode mode>
 const char* DatumReader::walk_other(const Step& step, const char* at, Value& value, size_t depth) {
-  if (distrusts(mode) && (allowance_ -= static_cast<int64_t>(step.weight)) < 0) {
+  if (distrusts(mode)) allowance_ -= static_cast<int64_t>(step.weight);
+  if (distrusts(mode) && allowance_ < 0) {
     return fail("it expands to far more than its size, or than max_record_size allows");
   }
   if (step.written < Kind::array) {
@@ -85,17 +86,20 @@ const char* DatumReader::walk_items(const Step& step, const char* at, Value& val
   const bool is_map = step.written == Kind::map;
   NestedBuilder* items = mode == Mode::read ? &builder(depth) : nullptr;
   for (int64_t count = 0; (at = read_number<mode>(at, count)) != nullptr && count != 0;) {
-    if (int64_t size = 0; count < 0 && (at = read_number<mode>(at, size)) == nullptr) return nullptr;
+    if (int64_t size = 0; count < 0) at = read_number<mode>(at, size);
+    if (at == nullptr) return nullptr;
     const uint64_t total = count < 0 ? -static_cast<uint64_t>(count) : static_cast<uint64_t>(count);
     if (distrusts(mode) && total > static_cast<uint64_t>(allowance_ + (end_ - at))) {
       return fail("an array or map has an impossible count");
     }
     for (uint64_t i = 0; i < total; ++i) {
       std::string_view key;
-      if (is_map && (at = read_sized<mode>(at, key)) == nullptr) return nullptr;
+      if (is_map) at = read_sized<mode>(at, key);
+      if (at == nullptr) return nullptr;
       if (mode == Mode::check && is_map && !is_ascii(key)) note(checked_text(key));
       Value item;
-      if ((at = walk<mode>(*step.children[0], at, item, depth + 1)) == nullptr) return nullptr;
+      at = walk<mode>(*step.children[0], at, item, depth + 1);
+      if (at == nullptr) return nullptr;
       if constexpr (mode == Mode::read) is_map ? items->add(key, item) : items->add(item);
     }
   }

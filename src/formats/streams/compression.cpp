@@ -43,9 +43,9 @@ void require(bool succeeded) {
 template <class Stream, class Call>
 auto advance(Stream& stream, std::string_view& in, std::span<char>& out, Call call) {
   constexpr size_t most = size_t{1} << 30;
-  stream.next_in = std::bit_cast<decltype(stream.next_in)>(in.data());
+  stream.next_in = reinterpret_cast<decltype(stream.next_in)>(const_cast<char*>(in.data()));
   stream.avail_in = static_cast<unsigned>(std::min(in.size(), most));
-  stream.next_out = std::bit_cast<decltype(stream.next_out)>(out.data());
+  stream.next_out = reinterpret_cast<decltype(stream.next_out)>(out.data());
   stream.avail_out = static_cast<unsigned>(std::min(out.size(), most));
   const auto status = call();
   in.remove_prefix(std::min(in.size(), most) - stream.avail_in);
