@@ -133,7 +133,7 @@ void restart(std::unique_ptr<Operator>& instance, const Exchange& exchange) {
 bool forgets(const Node& node) {
   if (const auto* aggregate = node.as<Aggregate>()) return aggregate->window.kind != Window::Kind::whole_input;
   if (const auto* join = node.as<StreamJoin>()) return join->range.has_value();
-  return node.as<TimePolicy>() == nullptr;
+  return node.as<TimePolicy>() == nullptr && node.as<Over>() == nullptr;
 }
 
 std::string shown(Value value) {
