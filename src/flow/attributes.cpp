@@ -9,8 +9,8 @@
 namespace penstock::flow {
 namespace {
 
-// Joins and unions give a column's name to its copies. No field has this one, as it is not UTF-8.
-constexpr std::string_view holder_name = "attributes\xFF";
+// Joins and unions give a column's name to its copies.
+constexpr std::string_view holder_name = "(row attributes)";
 
 bool has_word(std::string_view text, std::string_view word) {
   const auto continues = [&](size_t at) {

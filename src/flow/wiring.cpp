@@ -110,6 +110,7 @@ class Wiring {
       return *port;
     }
     std::vector<std::string> names;
+    names.reserve(stage->ports.size());
     for (const Port& port : stage->ports) names.push_back(port.name);
     if (flow_.is_query) {
       throw Error::authoring(

@@ -228,7 +228,8 @@ def test_a_misspelt_mask_lets_nothing_out(penstock, source, target):
         "{type: sql, from: m, query: 'SELECT Collect() AS everything, TopOne() OVER (ORDER BY n) AS one FROM m'}",
         "{type: sql, from: m, query: 'SELECT b.*, a AS other FROM m a JOIN m b ON a.n = b.n WHERE 1 / (a.n - 1) > 0'}",
         "{type: sql, from: m, query: 'SELECT * FROM m UNION SELECT n, card FROM m'}",
-        "{type: sql, from: m, query: 'CREATE TABLE m (n bigint); SELECT *, LAG(m) OVER (LIMIT DURATION(hh, 1)) AS l FROM m'}",
+        "{type: sql, from: m, query: 'CREATE TABLE m (n bigint);"
+        " SELECT *, LAG(m) OVER (LIMIT DURATION(hh, 1)) AS l FROM m'}",
         "{type: mask, from: m, fields: card, custom: '################'}",
     ],
 )

@@ -87,7 +87,8 @@ def test_a_path_can_hold_an_attribute(penstock):
     penstock.write("rows.jsonl", [{"n": 1}, {"n": 2}])
     penstock.write(
         "f.yaml",
-        "{penstock: 1, inputs: {i: {type: file, path: rows.jsonl}}, steps: {s: {type: attributes, from: i, set: {odd: n % 2}}},"
+        "{penstock: 1, inputs: {i: {type: file, path: rows.jsonl}},"
+        " steps: {s: {type: attributes, from: i, set: {odd: n % 2}}},"
         " outputs: {o: {type: file, from: s, path: 'out/{odd}.jsonl'}}}",
     )
     penstock("run", "f.yaml")

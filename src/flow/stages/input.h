@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "flow/fields.h"
 
@@ -15,7 +16,7 @@ struct InputOptions : DeclaredFields {
 
   template <class Input>
   static Options<Input> add_input_options(Options<Input> options) {
-    return add_field_options(options,
+    return add_field_options(std::move(options),
                              "Fields to convert, by name or nested path. A row in which one does not fit is rejected.")
         .add("reference", &InputOptions::reference, "Makes it a table that streams are joined to, held in memory.")
         .by_default("false")
