@@ -17,6 +17,7 @@ TABLE = [{"sku": "A", "n": "1"}, {"sku": "B, c", "n": "00501"}]
         'sku,n\nA,1\n"B, c",00501\n',
         '\ufeff"sku",n\r\nA,1\r\n"B, c",00501',
         "sku;n\nA;1\nB, c;00501\n",
+        'sku, n\nA, 1\n, \n"B, c", "00501"\n',
         "sku\tn\nA\t1\nB, c\t00501\n",
         "sep=|\r\nsku|n\r\nA|1\r\nB, c|00501\r\n",
         '\n\n sku , n \n\nA,1\n,\n  \n"B, c",00501\n\n',
@@ -26,6 +27,11 @@ TABLE = [{"sku": "A", "n": "1"}, {"sku": "B, c", "n": "00501"}]
 def test_csv_as_people_save_it(penstock, text):
     penstock.write("in.csv", text)
     assert penstock("query", ALL, "-i", "i=in.csv").rows == TABLE
+
+
+def test_headings_over_groups_of_columns_are_passed_to_reach_the_fields_in_use(penstock):
+    penstock.write("in.csv", 'Item,,Stock\nsku,colour,n\nA,red,1\n"B, c",blue,00501\n')
+    assert penstock("query", "SELECT sku, n FROM i", "-i", "i=in.csv").rows == TABLE
 
 
 def test_a_lone_column_in_use_is_not_taken_for_a_title(penstock):

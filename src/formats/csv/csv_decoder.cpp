@@ -19,21 +19,21 @@ using Outcome = RowSplitter::Outcome;
 
 class CsvLayout final : public RowLayout {
  public:
-  explicit CsvLayout(const TableStart& table) : delimiter_(table.delimiter), names_(table.names) {}
+  explicit CsvLayout(const TableStart& table) : separator_(table.separator), names_(table.names) {}
 
   const std::vector<std::string>* fixed_names() const override { return &names_; }
 
   void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
               std::vector<std::string_view>& /*names*/) const override {
-    thread_local RowSplitter splitter(delimiter_);
-    splitter.set_delimiter(delimiter_);
+    thread_local RowSplitter splitter(separator_);
+    splitter.set_separator(separator_);
     splitter.split(raw);
     values.resize(values.size() + splitter.cell_count());
     splitter.all_cells(&values[values.size() - splitter.cell_count()], arena);
   }
 
  private:
-  char delimiter_;
+  Separator separator_;
   std::vector<std::string> names_;
 };
 
@@ -47,7 +47,7 @@ struct Table {
 
 class CsvChunkDecoder final : public ChunkDecoder {
  public:
-  explicit CsvChunkDecoder(Table table) : table_(std::move(table)), splitter_(table_.start.delimiter) {}
+  explicit CsvChunkDecoder(Table table) : table_(std::move(table)), splitter_(table_.start.separator) {}
 
   void decode(std::string_view records, DecodeTarget& target) override {
     const bool all_utf8 = is_valid_utf8(records);
@@ -121,7 +121,7 @@ class CsvFileDecoder final : public FileDecoder {
  private:
   Table match_request(TableStart start) const {
     Buffer description("csv");
-    description.put(start.delimiter);
+    description.put(start.separator);
     for (const std::string& name : start.names) pack_bytes(description, name);
     Table table{.keep_empty_rows = options_.keep_empty_rows};
     table.layout = intern_layout(std::string(description.view()), [&] { return std::make_unique<CsvLayout>(start); });
@@ -134,9 +134,9 @@ class CsvFileDecoder final : public FileDecoder {
     // Whether a quote closes its cell depends on what follows, so only whole lines are judged.
     bytes = bytes.substr(0, bytes.rfind('\n') + 1);
     if (!bytes.contains('"')) return bytes.size();
-    RowSplitter splitter(table_->start.delimiter);
+    RowSplitter splitter(table_->start.separator);
     size_t size = 0;
-    while ((size += regular_rows_size(bytes.substr(size), table_->start.delimiter)) < bytes.size()) {
+    while ((size += regular_rows_size(bytes.substr(size), table_->start.separator.delimiter)) < bytes.size()) {
       const bool open = splitter.split(bytes.substr(size)) == Outcome::open_quote;
       if (open && (more == More::follows || size > 0)) break;
       size += splitter.consumed();

@@ -83,7 +83,7 @@ class CsvRowEncoder final : public RowEncoder {
 class CsvFileEncoder final : public FileEncoder {
  public:
   CsvFileEncoder(char delimiter, bool with_header)
-      : delimiter_(delimiter), with_header_(with_header), splitter_(delimiter) {}
+      : delimiter_(delimiter), with_header_(with_header), splitter_({delimiter}) {}
 
   bool fits(const HeaderPtr& header) override {
     return !header || !started_ || !std::ranges::contains(columns_for(header), no_column);

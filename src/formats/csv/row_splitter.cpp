@@ -27,6 +27,10 @@ size_t find_either(std::string_view text, size_t from, char first, char second) 
 
 }  // namespace
 
+bool RowSplitter::all_spaced_cells_empty() const {
+  return std::ranges::all_of(row(), [&](char c) { return c == ' ' || c == separator_.delimiter; });
+}
+
 void RowSplitter::add_cell(size_t end) {
   if (++count_ + cell_ends_slack >= bounds_.size()) bounds_.resize(2 * bounds_.size());
   bounds_[count_] = static_cast<uint32_t>(end);
@@ -35,9 +39,10 @@ void RowSplitter::add_cell(size_t end) {
 RowSplitter::Outcome RowSplitter::split_irregular(std::string_view text) {
   split_regular_ = regular_row_splitter(true);
   for (size_t start = 0;;) {
+    if (separator_.spaced && text.substr(start).starts_with(' ')) ++start;
     const bool quoted = text.substr(start).starts_with('"');
     const size_t content_end = quoted ? quoted_end(text, start) : start;
-    const size_t end = find_either(text, content_end, delimiter_, '\n');
+    const size_t end = find_either(text, content_end, separator_.delimiter, '\n');
     const bool ends_row = end == text.size() || text[end] == '\n';
     const bool open = content_end == std::string_view::npos;
     if (open || (quoted && end != content_end && !(ends_row && text.substr(content_end, end - content_end) == "\r"))) {

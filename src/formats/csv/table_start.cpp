@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "base/text.h"
 #include "data/convert.h"
@@ -22,12 +23,13 @@ struct Line {
   size_t start = 0;
   size_t end = 0;
   bool well_quoted = true;
+  bool spaced = true;  // A space follows each delimiter that anything follows.
 };
 
 // The first lines that hold anything.
-std::vector<Line> first_lines(std::string_view sample, char delimiter) {
+std::vector<Line> first_lines(std::string_view sample, Separator separator) {
   std::vector<Line> lines;
-  RowSplitter splitter(delimiter);
+  RowSplitter splitter(separator);
   Arena arena;
   for (size_t at = 0; at < sample.size() && lines.size() < lines_judged; at += splitter.consumed()) {
     if (at > table_start_sample / 2 && !lines.empty()) break;
@@ -35,6 +37,7 @@ std::vector<Line> first_lines(std::string_view sample, char delimiter) {
     line.end = at + splitter.consumed();
     for (size_t i = 0; i < splitter.cell_count(); ++i) {
       line.cells.emplace_back(trim(line.well_quoted ? splitter.cell(i, arena).bytes() : splitter.raw_cell(i)));
+      line.spaced &= i == 0 || splitter.raw_cell(i).find_first_not_of(' ') != 0;
       line.filled += line.cells.back().empty() ? 0 : 1;
     }
     if (line.filled > 0) lines.push_back(std::move(line));
@@ -44,6 +47,20 @@ std::vector<Line> first_lines(std::string_view sample, char delimiter) {
 
 bool is_requested(std::string_view name, const DecodeRequest& request) {
   return std::ranges::any_of(request.fields, [&](const auto& field) { return same_name(field.request.name, name); });
+}
+
+// Lines such as headings over groups of columns, which have gaps and name no field in use, above one that names them
+// all.
+size_t count_heading_lines(const std::vector<Line>& lines, const DecodeRequest& request) {
+  const auto in_use = [&](const std::string& cell) { return is_requested(cell, request); };
+  for (size_t i = 0; i < std::min(lines.size(), max_title_lines); ++i) {
+    const Line& line = lines[i];
+    if (std::ranges::any_of(line.cells, in_use)) {
+      return std::cmp_equal(std::ranges::count_if(line.cells, in_use), request.fields.size()) ? i : 0;
+    }
+    if (line.filled == line.cells.size()) break;
+  }
+  return 0;
 }
 
 // A title is a lone first cell that names no field in use, above a line of several names and rows as wide as that.
@@ -62,7 +79,7 @@ size_t count_title_lines(const std::vector<Line>& lines, const DecodeRequest& re
 }
 
 struct Reading {
-  char delimiter;
+  Separator separator;
   std::vector<Line> lines;
   size_t title_lines = 0;
 
@@ -90,8 +107,15 @@ TableStart read_table_start(std::string_view sample, const FormatOptions& option
 
   std::optional<Reading> best;
   for (const char delimiter : delimiters) {
-    Reading reading{delimiter, first_lines(sample.substr(skipped), delimiter)};
-    if (options.header) reading.title_lines = count_title_lines(reading.lines, request);
+    Reading reading{{delimiter, true}, first_lines(sample.substr(skipped), {delimiter, true})};
+    const auto parts_cells = [](const Line& line) { return line.filled > 1; };
+    if (!std::ranges::all_of(reading.lines, &Line::spaced) || std::ranges::count_if(reading.lines, parts_cells) < 2) {
+      reading = {{delimiter}, first_lines(sample.substr(skipped), {delimiter})};
+    }
+    if (options.header) {
+      reading.title_lines =
+          std::max(count_title_lines(reading.lines, request), count_heading_lines(reading.lines, request));
+    }
     if (!best || (std::get<0>(reading.merit()) && reading.merit() > best->merit())) best = std::move(reading);
   }
   if (best->lines.empty()) return {.size = sample.size()};
@@ -111,7 +135,7 @@ TableStart read_table_start(std::string_view sample, const FormatOptions& option
   if (options.header && !first.well_quoted) {
     throw Error::failure(fmt::format("The header of {} has a quote that is not closed, or text after one", file_name));
   }
-  return {best->delimiter, std::move(first.cells), skipped + (options.header ? first.end : 0), best->title_lines};
+  return {best->separator, std::move(first.cells), skipped + (options.header ? first.end : 0), best->title_lines};
 }
 
 }  // namespace penstock

@@ -4,13 +4,14 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/csv/row_splitter.h"
 #include "formats/format.h"
 
 namespace penstock {
 
 // What the first lines of a CSV file say about the rest.
 struct TableStart {
-  char delimiter = ',';
+  Separator separator;
   std::vector<std::string> names;  // None if the file is empty.
   size_t size = 0;                 // The bytes before the first row.
   size_t title_lines = 0;          // Lines of text above the header.

@@ -219,10 +219,14 @@ class JsonFileDecoder final : public FileDecoder {
   size_t walk(std::string_view bytes, More more) {
     const char* end = bytes.data() + bytes.size();
     size_t boundary = 0;
+    // At the end of a chunk a stray bracket would pass for one that opens an array of records.
+    bool after_stray_bracket = false;
     for (const char* at = bytes.data(); (at = walker_->skip_between(at, end)) < end;) {
-      boundary = bytes.substr(0, static_cast<size_t>(at - bytes.data())).find_last_not_of(" \t") + 1;
+      const std::string_view before = bytes.substr(0, static_cast<size_t>(at - bytes.data()));
+      if (!after_stray_bracket) boundary = before.find_last_not_of(" \t") + 1;
       const RecordWalker::Record record = walker_->read(at, bytes, nullptr);
       if (record.cut_short && more != More::none) break;
+      after_stray_bracket = record.text == "[";
       at += record.text.size();
     }
     return more == More::none ? bytes.size() : boundary;
