@@ -1,14 +1,17 @@
 #include "data/compare.h"
 
 #define XXH_INLINE_ALL
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "base/text.h"
 #include "data/convert.h"
+#include "data/long_integer.h"
 #include "data/nested.h"
 
 namespace penstock {
@@ -71,6 +74,18 @@ std::pair<double, int> exact_parts(Value number) {
   return {nearest, static_cast<int>(static_cast<long double>(number.as_integer()) - nearest)};
 }
 
+// From 2^63 on, different integers round to one real. These are the exact digits of `spelled`, which stands for
+// `number`, after their count; nothing for a smaller number.
+std::string huge_digits(Value spelled, Value number) {
+  if (rank_of(number) != Rank::number || std::abs(as_double(number)) < 0x1p63 || exact_parts(number).second != 0)
+    return {};
+  const Value exact = spelled.has_bytes() ? keep_long_integer(number, spelled.bytes()) : number;
+  const std::string digits = exact.has_bytes()
+                                 ? std::string(exact.bytes().substr(exact.bytes().starts_with('-') ? 1 : 0))
+                                 : fmt::format("{:.0f}", std::abs(as_double(number)));
+  return fmt::format("{:03}{}", digits.size(), digits);
+}
+
 std::weak_ordering order_resolved(Value a, Value b) {
   const Rank rank = rank_of(a);
   if (rank != rank_of(b)) return rank <=> rank_of(b);
@@ -85,6 +100,14 @@ std::weak_ordering order_resolved(Value a, Value b) {
     }
     default: return a.bytes() <=> b.bytes();
   }
+}
+
+// Of values that resolve to `left` and `right`.
+std::weak_ordering order_exactly(Value a, Value left, Value b, Value right) {
+  const std::weak_ordering order = order_resolved(left, right);
+  if (order != 0 || rank_of(left) != Rank::number || std::abs(as_double(left)) < 0x1p63) return order;
+  const std::weak_ordering by_size = huge_digits(a, left) <=> huge_digits(b, right);
+  return as_double(left) < 0 ? 0 <=> by_size : by_size;
 }
 
 // A JSON integer beyond 64 bits: an identifier, which must not be rounded into its neighbours.
@@ -127,7 +150,7 @@ std::partial_ordering compare(Value a, Value b) {
     return order_close_decimals(a, b);
   }
   if (rank_of(left) == rank_of(right) || (a.type() == Type::cell && b.type() == Type::cell)) {
-    return order_resolved(left, right);
+    return order_exactly(a, left, b, right);
   }
   if (a.is_textual() && b.is_textual()) return a.bytes() <=> b.bytes();
   return std::partial_ordering::unordered;
@@ -163,11 +186,11 @@ uint64_t equality_hash(Value value) {
   return XXH3_64bits(&bits, sizeof bits);
 }
 
-std::weak_ordering sort_order(Value a, Value b) { return order_resolved(resolved(a), resolved(b)); }
+std::weak_ordering sort_order(Value a, Value b) { return order_exactly(a, resolved(a), b, resolved(b)); }
 
 void append_sort_key(Buffer& key, Value value, bool descending) {
   constexpr uint64_t sign_bit = uint64_t{1} << 63;
-  value = resolved(value);
+  const Value spelled = std::exchange(value, resolved(value));
   const Rank rank = rank_of(value);
   const uint64_t flip = descending ? ~uint64_t{0} : 0;
   char* out = key.room(16 + (value.has_bytes() ? 2 * value.bytes().size() : 0));
@@ -177,6 +200,11 @@ void append_sort_key(Buffer& key, Value value, bool descending) {
     const auto bits = std::bit_cast<uint64_t>(nearest);
     out = store(out, std::byteswap((nearest < 0 ? ~bits : bits | sign_bit) ^ flip));
     out = store(out, std::byteswap(static_cast<uint16_t>(static_cast<uint64_t>(rest + 0x8000) ^ flip)));
+    if (std::abs(nearest) >= 0x1p63) [[unlikely]] {
+      key.commit(out);
+      for (const char c : huge_digits(spelled, value)) key.put(static_cast<char>(descending == (nearest < 0) ? c : ~c));
+      return;
+    }
   } else if (rank == Rank::time) {
     out = store(out, std::byteswap(value.bits() ^ sign_bit ^ flip));
   } else if (rank != Rank::null) {

@@ -1,5 +1,7 @@
 #include "flow/conditions.h"
 
+#include "data/long_integer.h"
+
 #include <fmt/format.h>
 
 #include <utility>
@@ -69,7 +71,7 @@ ExprPtr literal(const Text& text) {
     if (text.value == "true" || text.value == "false") return constant(Value::boolean(text.value == "true"));
     const bool has_leading_zero = text.value.size() > 1 && text.value[0] == '0' && is_digit(text.value[1]);
     if (const Value number = parse_number(bytes.view()); !number.is_null() && !has_leading_zero)
-      return constant(number);
+      return constant(keep_long_integer(number, bytes.view()));
   }
   return constant(Value::of_bytes(Type::cell, bytes.view()));
 }

@@ -19,8 +19,12 @@ size_t find_column(const FieldRequest& field, const std::vector<std::string>& na
   const auto matches = [&](const std::string& name) { return same_name(name, field.name); };
   const auto count = std::ranges::count_if(names, matches);
   if (count == 0 && field.must_be_in_header && !names.empty()) {
-    throw Error::failure(fmt::format("The header of {} has no field '{}' to mask", file_name, field.name),
-                         suggest_nearest(field.name, names) + " If files may lack it, mark it optional.")
+    // In a file with no header these names are data, so only one that is nearly the field's is shown.
+    const std::string nearest = suggest_nearest(field.name, names);
+    throw Error::failure(
+        fmt::format("The header of {} has no field '{}' to mask", file_name, field.name),
+        (suggest(field.name, names) == nearest ? nearest : "If the file has no header, set header: false.") +
+            " If files may lack it, mark it optional.")
         .at(field.where);
   }
   if (count > 1 && !field.may_repeat) {

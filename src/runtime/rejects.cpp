@@ -61,7 +61,9 @@ void Reject::keep(std::span<const Field> fields, bool past_mask, std::span<const
 RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings)
     : job_(job), surroundings_(surroundings), count_by_stage_(job.plan.stages.size()) {
   if (options.rejects_path.empty()) return;
-  if (surroundings.paths_read.contains(surroundings.files.resolve(options.rejects_path))) {
+  const std::optional<FileStatus> existing = surroundings.files.status(options.rejects_path);
+  if (existing && existing->kind == FileStatus::Kind::regular &&
+      surroundings.paths_read.contains(surroundings.files.resolve(options.rejects_path))) {
     throw Error::authoring(fmt::format("The rejected rows would replace the input {}", options.rejects_path));
   }
   surroundings.claim_output(options.rejects_path);

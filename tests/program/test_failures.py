@@ -43,6 +43,12 @@ def test_rejects_go_to_a_private_file_by_default(penstock):
     assert [(row["line"], row["raw"]) for row in penstock.rows(path)] == [(3, "3")]
 
 
+def test_rejects_can_go_to_a_stream(penstock):
+    penstock.write("in.csv", "a,b\n1,2\n3\n4,5\n")
+    result = penstock("query", ALL, "-i", "i=in.csv", "-o", "out.csv", "--rejects", "/dev/stdout", status=3)
+    assert [row["raw"] for row in result.rows] == ["3"]
+
+
 def test_a_row_rejected_after_a_sort_keeps_its_fields_and_place(penstock):
     penstock.write("in.jsonl", [{"n": 2}, {"n": 0}, {"n": 1}])
     query = "SELECT 2 / n AS q FROM (SELECT TOP 9 n FROM i ORDER BY n) s"
@@ -158,3 +164,16 @@ def test_deep_nesting_rejects_its_row(penstock):
     result = penstock("query", "SELECT a FROM i", "-i", "i=in.jsonl", status=3)
     assert result.rows == [{"a": 1}, {"a": 2}]
     assert "max_depth" in result.stderr
+
+
+def test_a_mask_that_misses_the_header_shows_none_of_it(penstock):
+    penstock.write("in.csv", "4111111111111111\n4222222222222222\n")
+    flow = """
+penstock: 1
+inputs: {i: {type: file, path: in.csv}}
+steps: {m: {type: mask, from: i, fields: [cc]}}
+outputs: {o: {type: file, from: m, path: "-"}}
+"""
+    result = penstock("run", penstock.write("f.flow.yaml", flow), status=1)
+    assert "header: false" in result.stderr
+    assert "4111" not in result.stdout + result.stderr

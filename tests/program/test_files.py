@@ -50,6 +50,19 @@ def test_values_pass_through_unchanged(penstock):
         assert penstock("query", query, "-i", "i=in.jsonl").stdout == line
 
 
+@pytest.mark.parametrize(("name", "row"), [("in.csv", "{}\n"), ("in.jsonl", '{{"id":{}}}\n')])
+def test_integers_past_64_bits_are_compared_exactly(penstock, name, row):
+    ids = [12345678901234567892, 12345678901234567890, 12345678901234567891]
+    penstock.write(name, ("id\n" if name == "in.csv" else "") + "".join(map(row.format, ids)))
+
+    def found(query):
+        return [int(row["id"]) for row in penstock("query", query, "-i", f"i={name}").rows]
+
+    assert found(f"{ALL} WHERE id = {ids[1]}") == [ids[1]]
+    assert found(f"{ALL} WHERE id > {ids[1]} ORDER BY id") == [ids[2], ids[0]]
+    assert found("SELECT MAX(id) AS id FROM i") == [ids[0]]
+
+
 @pytest.mark.parametrize("threads", [1, 4])
 def test_csv_survives_a_round_trip_through_json(penstock, threads):
     cells = ["a\r\nb", 'say "hi"', " x ", "é😀", "1,5", "\\n", "=1+1", "x" * 5000]

@@ -1,4 +1,5 @@
 #include "data/compare.h"
+#include "data/long_integer.h"
 #include "data/nested.h"
 #include "expr/define.h"
 #include "expr/functions/families.h"
@@ -19,7 +20,9 @@ void add_conversions(FunctionRegistry& functions) {
   functions.add(define({"$array"}, [](Value value) {
     return value.type() == Type::array ? value : Value::error("the value is not an array");
   }));
-  functions.add(define({"$as_spelled"}, [](Value value) { return as_spelled(value); }));
+  functions.add(define({"$as_spelled"}, [](Value value) {
+    return value.has_bytes() ? keep_long_integer(as_spelled(value), value.bytes()) : value;
+  }));
 
   functions.add(define({"$try"}, [](Fallible value) -> Value { return value.is_error() ? Value() : value; }));
   functions.add(define({"$declared"}, [](Nullable value) -> Value {

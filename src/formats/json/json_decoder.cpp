@@ -88,7 +88,7 @@ class RecordWalker {
     for (size_t i = start; i < all.size() && all[i] != '\n'; ++i) {
       const char c = all[i];
       if (in_text || c == '"') {
-        if (c == '\\') ++i;
+        if (c == '\\' && !all.substr(i + 1).starts_with('\n')) ++i;
         in_text ^= c == '"';
       } else if (depth == 0 && i > start && (c == ',' || c == ']')) {
         return i;

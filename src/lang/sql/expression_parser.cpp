@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/convert.h"
+#include "data/long_integer.h"
 
 namespace penstock::sql {
 namespace {
@@ -215,7 +216,8 @@ ExpressionPtr ExpressionParser::literal() {
   const std::string sign = tokens_.accept("-") ? "-" : "";
   ExprPtr value;
   if (tokens_.at(Token::Kind::number)) {
-    const Value number = parse_number(Buffer(sign + tokens_.take().text).view());
+    const Buffer text(sign + tokens_.take().text);
+    const Value number = keep_long_integer(parse_number(text.view()), text.view());
     if (number.is_null()) refuse(tokens_.since(start), "This number is too large for a float");
     value = constant(number);
   } else if (tokens_.at(Token::Kind::text)) {
