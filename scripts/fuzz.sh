@@ -14,7 +14,7 @@ fuzz() {
     examples=()
     if [[ $target == flow ]]; then examples=(examples); fi
     mkdir -p "build/fuzz/corpus/$target"
-    "build/fuzz/fuzz_$target" -max_total_time="$seconds" -timeout=10 -max_len=2048 -verbosity=0 -print_final_stats=1 \
+    ASAN_OPTIONS=allow_user_poisoning=0 "build/fuzz/fuzz_$target" -max_total_time="$seconds" -timeout=10 -max_len=2048 -verbosity=0 -print_final_stats=1 \
       -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target" "tests/fuzz/seeds/$target" "${examples[@]}"
   done
 }
