@@ -1,5 +1,6 @@
 #include "expr/records.h"
 
+#include <deque>
 #include <utility>
 
 #include "base/text.h"
@@ -10,30 +11,35 @@
 namespace penstock {
 namespace {
 
-enum class Edit : uint8_t { set, replace, remove };
+enum class Edit : uint8_t { set, replace, remove, remove_elementwise };
 
 class RecordEditor {
  public:
-  RecordEditor(Edit edit, std::vector<std::string> path)
-      : edit_(edit), path_(std::move(path)), builders_(path_.size()) {}
+  RecordEditor(Edit edit, std::vector<std::string> path) : edit_(edit), path_(std::move(path)) {}
 
   Value operator()(Nullable record, std::optional<Nullable> value, Arena& arena) {
-    return edited(record, 0, value.value_or(Nullable()), arena);
+    return edited(record, 0, 0, value.value_or(Nullable()), arena);
   }
 
  private:
-  Value edited(Value record, size_t depth, Value value, Arena& arena) {
+  // `depth` counts the records around this one, and `level` the arrays as well.
+  Value edited(Value record, size_t depth, size_t level, Value value, Arena& arena) {
     if (depth == path_.size()) return value;
+    if (level == builders_.size()) builders_.emplace_back();
+    NestedBuilder& copy = builders_[level];
+    if (edit_ == Edit::remove_elementwise && record.type() == Type::array) {
+      for (const Value element : elements_of(record)) copy.add(edited(element, depth, level + 1, value, arena));
+      return copy.finish_array(arena);
+    }
     const bool is_record = record.type() == Type::record;
     if (!is_record && edit_ != Edit::set) return record;
     if (!is_record && !record.is_null()) return Value::error("the field would lie inside a value that is not a record");
 
-    NestedBuilder& copy = builders_[depth];
     Value failure;
     bool found = false;
     const auto add_edited = [&](std::string_view name, Value field) {
-      if (edit_ == Edit::remove && depth + 1 == path_.size()) return;
-      const Value inner = edited(field, depth + 1, value, arena);
+      if ((edit_ == Edit::remove || edit_ == Edit::remove_elementwise) && depth + 1 == path_.size()) return;
+      const Value inner = edited(field, depth + 1, level + 1, value, arena);
       if (inner.is_error()) failure = inner;
       copy.add(name, inner);
     };
@@ -49,7 +55,7 @@ class RecordEditor {
 
   Edit edit_;
   std::vector<std::string> path_;
-  std::vector<NestedBuilder> builders_;  // One for each level.
+  std::deque<NestedBuilder> builders_;  // One for each level.
 };
 
 FunctionPtr make_editor(std::string name, Edit edit, std::vector<std::string> path) {
@@ -93,6 +99,10 @@ FunctionPtr make_field_replacer(std::vector<std::string> path) {
 
 FunctionPtr make_field_remover(std::vector<std::string> path) {
   return make_editor("$remove_field", Edit::remove, std::move(path));
+}
+
+FunctionPtr make_elementwise_remover(std::vector<std::string> path) {
+  return make_editor("$remove_each_field", Edit::remove_elementwise, std::move(path));
 }
 
 FunctionPtr flatten_function() { return unlisted("$flatten", define({}, Flattener())); }

@@ -14,6 +14,8 @@ FunctionPtr make_field_setter(std::vector<std::string> path);
 FunctionPtr make_field_replacer(std::vector<std::string> path);
 // Of a record: the record without what lies at `path`.
 FunctionPtr make_field_remover(std::vector<std::string> path);
+// The same, but the path also leads through each element of an array.
+FunctionPtr make_elementwise_remover(std::vector<std::string> path);
 
 // Of a record and a separator: its fields, with those of inner records in their place under joined names.
 FunctionPtr flatten_function();

@@ -43,6 +43,24 @@ Value exact_number(Value value, Arena& arena) {
   return digits->to_decimal(places, arena);
 }
 
+Value format_misfit() { return Value::error("the text does not fit the field's 'format' and 'locale'"); }
+
+// Of a field with no format: `converted`, but if it fails for the way `given` is spelled, the reason asks for one.
+Value ask_for_format(FieldType type, Value converted, Value given) {
+  if (!converted.is_error() || given.is_error() || given.is_nested()) return converted;
+  const bool is_a_number = !to_number(given).is_error();
+  if (is_number(type)) {
+    if (is_a_number || !given.is_textual()) return converted;
+    return Value::error(
+        "the text is not a plain number; set the field's 'format', such as #,##0.#, and if need be its 'locale'");
+  }
+  if (!to_time(given).is_error()) return converted;
+  if (is_a_number)
+    return Value::error("a number is not a time; set the field's 'format', such as epoch_seconds or yyyyMMdd");
+  return Value::error(
+      "the text is not an ISO 8601 time; set the field's 'format', such as dd/MM/yyyy, and if need be its 'locale'");
+}
+
 // Reads and writes numbers by a pattern.
 class NumberSpelling {
  public:
@@ -53,7 +71,7 @@ class NumberSpelling {
   Value read(Value value, Workspace& scratch) const {
     if (!value.is_textual()) return value;
     const Value number = pattern_.parse(trim(value.bytes()), locale_, scratch);
-    return number.is_null() ? Value::error("the text does not fit the field's format") : number;
+    return number.is_null() ? format_misfit() : number;
   }
   Value write(Value number, Workspace& out) const { return pattern_.format(number, locale_, out); }
 
@@ -92,7 +110,7 @@ class TimeSpelling {
     const std::string_view text =
         value.has_bytes() ? value.bytes() : std::string_view(digits.data(), format_scalar(digits.data(), value));
     const std::optional<Time> time = value.is_nested() ? std::nullopt : pattern_->parse(trim(text), locale_, zone_);
-    return time ? checked_time(*time) : Value::error("the text does not fit the field's format");
+    return time ? checked_time(*time) : format_misfit();
   }
 
   Value write(Value time, Workspace& out) const {
@@ -106,7 +124,7 @@ class TimeSpelling {
 
  private:
   Value from_epoch(Value count) const {
-    if (count.is_error()) return count;
+    if (count.is_error()) return Value::error("the value is not a number, which the field's 'format' asks for");
     const double ticks = as_double(count) * static_cast<double>(unit_);
     if (std::abs(ticks) > static_cast<double>(last_valid_time)) return checked_time(-1);
     if (count.type() == Type::integer) return checked_time(unix_epoch + count.as_integer() * unit_);
@@ -189,9 +207,15 @@ Options<Declaration> Declaration::options() {
 ExprPtr Declaration::read(ExprPtr value) const {
   require_fitting_options(*this);
   value = checked_for_presence(*this, std::move(value));
+  const ExprPtr given = value;
   if (format && is_number(type)) value = read_by(NumberSpelling(*this), std::move(value));
   if (is_time(type) && (format || time_zone)) value = read_by(TimeSpelling(*this), std::move(value));
-  return convert(type, std::move(value));
+  value = convert(type, std::move(value));
+  if (format || (!is_number(type) && !is_time(type))) return value;
+  const auto explain = [wanted = type](Fallible converted, Fallible original) {
+    return ask_for_format(wanted, converted, original);
+  };
+  return call(unlisted("$or_ask_for_format", define({}, explain)), {std::move(value), given});
 }
 
 ExprPtr Declaration::write(ExprPtr value) const {

@@ -1,5 +1,7 @@
 #include "flow/fields.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -28,6 +30,10 @@ std::vector<Formula> read_fields(Lowering& stage, const std::vector<FieldPath>& 
   return values;
 }
 
+Error name_clash(const Text& name, std::string hint) {
+  return Error::authoring(fmt::format("Two columns would be called '{}'", name.value), name.where, std::move(hint));
+}
+
 ColumnId FieldEditor::define(std::string name, Formula value) {
   return define_column(stage_.plan, project_, std::move(name), std::move(value));
 }
@@ -54,6 +60,15 @@ void FieldEditor::set(const std::vector<std::string>& path, ColumnId value) {
 void FieldEditor::remove(const std::vector<std::string>& path) {
   if (path.size() == 1) return remove_field(stage_.rows.shape, path.front());
   replace_field(stage_.rows.shape, path.front(), edit_within(path, make_field_remover(inner_part(path)), {}));
+}
+
+void FieldEditor::remove_elementwise(const std::vector<std::string>& path) {
+  if (path.size() == 1) return remove(path);
+  const RowPart* outer = find_named(stage_.rows.shape, path.front());
+  const ColumnId edited = edit_within(path, make_elementwise_remover(inner_part(path)), {});
+  stage_.assembly.types.erase(edited);  // It need not be a record.
+  if (outer != nullptr) stage_.copy_type(*column(outer->column), edited);
+  replace_field(stage_.rows.shape, path.front(), edited);
 }
 
 void FieldEditor::retype(const std::vector<Named<Declaration>>& fields,

@@ -14,6 +14,9 @@ Formula read_field(Lowering& stage, const RowShape& shape, const FieldPath& path
 inline Formula read_field(Lowering& stage, const FieldPath& path) { return read_field(stage, stage.rows.shape, path); }
 std::vector<Formula> read_fields(Lowering& stage, const std::vector<FieldPath>& paths);
 
+// The authoring error of a step that would give two of its columns this name.
+Error name_clash(const Text& name, std::string hint = "Rename one.");
+
 // Changes the fields of a stage's rows at once, and adds the nodes that compute them when it finishes.
 class FieldEditor {
  public:
@@ -27,6 +30,8 @@ class FieldEditor {
   // Overwrites a field in its place, or appends it.
   void set(const std::vector<std::string>& path, ColumnId value);
   void remove(const std::vector<std::string>& path);
+  // The same, but the path also leads through each element of an array, which reading it does not.
+  void remove_elementwise(const std::vector<std::string>& path);
   // Converts each field, rejecting the rows in which one does not fit.
   void retype(const std::vector<Named<Declaration>>& fields, ExprPtr (Declaration::*convert)(ExprPtr) const);
   // Drops all other fields, and puts these in this order.

@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "base/text.h"
+#include "expr/define.h"
 #include "expr/records.h"
+#include "expr/unlisted.h"
 #include "flow/aggregates.h"
 #include "flow/conditions.h"
 #include "flow/fields.h"
@@ -103,9 +107,7 @@ class Grouping {
         .column;
   }
   void show(const Text& name, ColumnId column) {
-    if (find_named(shape, name.value) != nullptr) {
-      throw Error::authoring(fmt::format("Two columns would be called '{}'", name.value), name.where, "Rename one.");
-    }
+    if (find_named(shape, name.value) != nullptr) throw name_clash(name);
     shape.push_back({column, name.value});
   }
   void finish() {
@@ -238,9 +240,27 @@ struct PivotStep {
     groups.finish();
   }
 
+  // Of a value's text: an error if one of its columns would have the name of a key.
+  FunctionPtr make_heading_check(const RowShape& keys) const {
+    std::vector<std::string> taken;
+    for (const RowPart& key : keys) {
+      for (const auto& aggregate : aggregates) {
+        const std::string start = prefix(aggregate.name);
+        if (same_name(key.name->substr(0, start.size()), start)) taken.push_back(key.name->substr(start.size()));
+      }
+    }
+    return unlisted(
+        "$free_heading", define({}, [taken](std::string_view text) {
+          return std::ranges::any_of(taken, [&](const std::string& name) { return same_name(name, text); })
+                     ? Value::error("the value's column would have the name of a key; rename that field of 'by' first")
+                     : Value();
+        }));
+  }
+
   // Aggregates by the keys and the value, then gathers each group's results into one record.
   void lower_for_any_values(Lowering& stage, Grouping& cells, const Formula& pivot) const {
     const ExprPtr text = call("COALESCE", {call("$nvarchar", {pivot.expr}), text_constant("null")});
+    stage.add(Check{{{call(make_heading_check(cells.shape), {text}), pivot.text}}});
     const ExprPtr heading = column(cells.add_key(field.value, {text, pivot.text}));
     std::vector<ExprPtr> parts;
     for (const auto& [name, aggregate] : aggregates) {

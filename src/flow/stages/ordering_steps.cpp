@@ -196,19 +196,9 @@ struct DistinctStep {
     within ? stage.require_time() : stage.require_bounded("Add 'within'");
     std::vector<Formula> keys = read_fields(stage, by);
     if (keys.empty()) keys.push_back({whole_row(stage.own_fields()), "the row"});
-    const Formula is_first =
-        within || !follows_sort(stage.plan, stage.rows.node)
-            ? mark_firsts(stage, stage.rows, std::move(keys), within ? within->ticks : last_valid_time)
-            : mark_firsts_in_order(stage, std::move(keys));
+    const Formula is_first = within ? mark_firsts(stage, stage.rows, std::move(keys), within->ticks)
+                                    : mark_firsts_in_order(stage, std::move(keys));
     stage.split(is_first, "duplicates");
-  }
-
-  // Keeps the order of a sort, which differs from that of time.
-  static Formula mark_firsts_in_order(Lowering& stage, std::vector<Formula> keys) {
-    const ColumnId place = add_count(stage, {}, Kind::row_number, "row number");
-    const ColumnId turn = add_count(stage, {.partition = std::move(keys)}, Kind::row_number, "occurrence");
-    stage.add(Sort{{{{column(place), "row number"}}}});
-    return {call("=", {column(turn), constant(Value::integer(1))}), "first"};
   }
 };
 
@@ -220,6 +210,15 @@ Formula mark_firsts(Lowering& stage, Relation& rows, std::vector<Formula> keys, 
                                .duration = within};
   rows.node = stage.plan.add(Analytic{std::move(keys), {earlier}}, {rows.node});
   return {call("$is_null", {column(earlier.column)}), "first"};
+}
+
+Formula mark_firsts_in_order(Lowering& stage, std::vector<Formula> keys) {
+  if (!follows_sort(stage.plan, stage.rows.node))
+    return mark_firsts(stage, stage.rows, std::move(keys), last_valid_time);
+  const ColumnId place = add_count(stage, {}, Kind::row_number, "row number");
+  const ColumnId turn = add_count(stage, {.partition = std::move(keys)}, Kind::row_number, "occurrence");
+  stage.add(Sort{{{{column(place), "row number"}}}});
+  return {call("=", {column(turn), constant(Value::integer(1))}), "first"};
 }
 
 StageType rank_step() { return describe_stage<RankStep>(); }

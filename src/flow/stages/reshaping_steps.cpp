@@ -26,6 +26,16 @@ inline constexpr Choices<Syntax> choices<Syntax> = {
 
 namespace {
 
+// Throws if setting these fields in turn would overwrite one of them.
+void require_separate(const std::vector<FieldPath>& targets) {
+  for (auto later = targets.begin(); later != targets.end(); ++later) {
+    const auto is_overwritten = [&](const FieldPath& earlier) {
+      return std::ranges::mismatch(later->names, earlier.names, same_name).in1 == later->names.end();
+    };
+    if (std::any_of(targets.begin(), later, is_overwritten)) throw name_clash(*later);
+  }
+}
+
 struct AddedField {
   std::optional<FieldPath> field;
   std::optional<Text> value;
@@ -57,12 +67,14 @@ struct ManageFieldsStep {
         .add("add", &ManageFieldsStep::add, "New fields.")
         .add("rename", &ManageFieldsStep::rename,
              "Each old name and its new one. Unless all the fields are known, it moves to the end.")
-        .add("remove", &ManageFieldsStep::remove, "Fields to drop.")
+        .add("remove", &ManageFieldsStep::remove,
+             "Fields to drop. A nested path leads through each element of an array.")
         .add("retype", &ManageFieldsStep::retype, "Fields to convert. A row in which one does not fit is rejected.")
         .add("keep", &ManageFieldsStep::keep, "Drops all but these, and puts them in this order.");
   }
 
   void lower(Lowering& stage) const {
+    require_separate(targets());
     FieldEditor editor(stage);
     const RowShape before = stage.rows.shape;
     for (const auto& [name, added] : add) {
@@ -75,11 +87,19 @@ struct ManageFieldsStep {
     rename_all(stage, editor, before);
     for (const FieldPath& field : remove) {
       read_field(stage, field);  // Warns of a name that no row can have.
-      editor.remove(field.names);
+      editor.remove_elementwise(field.names);
     }
     editor.retype(retype, &Declaration::read);
     if (!keep.empty()) editor.keep_only(keep);
     editor.finish();
+  }
+
+  std::vector<FieldPath> targets() const {
+    std::vector<FieldPath> paths;
+    paths.reserve(add.size() + rename.size());
+    for (const auto& added : add) paths.push_back(FieldPath::parse(added.name));
+    for (const auto& renamed : rename) paths.push_back(renamed.value);
+    return paths;
   }
 
   // All at once, so that two fields can swap names.
@@ -140,6 +160,7 @@ struct ExpandStep {
   }
 
   void lower(Lowering& stage) const {
+    if (index) require_separate({as.value_or(field), *index});
     const Unnest element = unnest(stage, read_field(stage, field), Type::array, keep_empty);
     stage.assembly.types[element.key] = FieldType::integer;
     FieldEditor editor(stage);
@@ -202,6 +223,7 @@ struct UnpivotStep {
   void lower(Lowering& stage) const {
     if (!keep.empty() && !fields.empty())
       throw Error::authoring("Give either 'keep' or 'fields'", fields.front().where);
+    if (same_name(name.value, value.value)) throw name_clash(value, "Give 'name' and 'value' different names.");
     FieldEditor editor(stage);
     RowShape listed;
     RowShape others = stage.rows.shape;
@@ -209,12 +231,26 @@ struct UnpivotStep {
       listed.push_back({editor.define(field.value, read_field(stage, {field, {field.value}})), field.value});
       remove_field(others, field.value);
     }
+    stage.rows.shape = fields.empty() ? listed : others;
+    protect_repeated(stage, editor, name, "name", "the row already has this field; set 'name' to another name");
+    protect_repeated(stage, editor, value, "value", "the row already has this field; set 'value' to another name");
     editor.finish();
     const Unnest cell = unnest(stage, {whole_row(fields.empty() ? others : listed), "the row"}, Type::record, false);
     if (!keep_nulls) stage.add(Filter{{call("$not", {call("$is_null", {column(cell.value)})}), value.value}});
     stage.assembly.types[cell.key] = FieldType::string;
-    stage.rows.shape = fields.empty() ? listed : others;
     set_fields(stage.rows.shape, {{cell.key, name.value}, {cell.value, value.value}});
+  }
+
+  // Keeps a new field from overwriting a repeated one. If only the rows can tell, those that have it are rejected.
+  static void protect_repeated(Lowering& stage, FieldEditor& editor, const Text& added, std::string_view option,
+                               const char* reason) {
+    const RowShape repeated = stage.own_fields();
+    if (find_named(repeated, added.value) != nullptr)
+      throw name_clash(added, fmt::format("Set '{}' to another name.", option));
+    const ExprPtr old = resolve_field(stage.plan, repeated, {.name = added.value, .may_be_missing = true});
+    if (!old) return;
+    const ExprPtr verdict = choice({call("$is_null", {old}), constant(Value()), constant(Value::error(reason))});
+    editor.require(editor.define(added.value, {verdict, added.value}));
   }
 };
 

@@ -122,9 +122,8 @@ struct AssertStep {
       if (assertion.is_given() == !assertion.unique.empty())
         throw Error::authoring("Give either a condition or 'unique'", name.where);
       if (!assertion.unique.empty()) stage.require_bounded("Use a distinct step with 'within'");
-      const Formula holds = assertion.is_given()
-                                ? assertion.bind(stage)
-                                : mark_firsts(stage, stage.rows, read_fields(stage, assertion.unique), last_valid_time);
+      const Formula holds = assertion.is_given() ? assertion.bind(stage)
+                                                 : mark_firsts_in_order(stage, read_fields(stage, assertion.unique));
       ExprPtr verdict = choice({holds.expr, truth(true), constant(Value::error("the check does not hold"))});
       if (on_failure == OnFailure::fail) verdict = call(make_abort(stage.spec.name, name), {verdict});
       check.formulas.push_back({verdict, name.value});
