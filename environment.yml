@@ -17,6 +17,7 @@ dependencies:
   - shellcheck=0.11
   - pyarrow-core=25.0
   - fastavro=1.12
+  - python-confluent-kafka=2.14
   # Libraries
   - simdjson=4.6
   - fast_float=8.1
@@ -41,4 +42,7 @@ dependencies:
   - liblzma-devel=5.8
   - openssl=3.6
   - icu=78.3
+  - librdkafka=2.14
+  - libcurl=8.23
+  - mosquitto=2.0
   - gtest=1.17
