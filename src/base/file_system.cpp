@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <glob.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,6 +88,14 @@ class LocalFile final : public File {
   size_t unflushed_ = 0;
 };
 
+class LocalLock final : public FileLock {
+ public:
+  LocalLock(int descriptor, std::string name) : file_(descriptor, std::move(name)) {}
+
+ private:
+  LocalFile file_;
+};
+
 int open_descriptor(std::string_view action, const std::string& path, int flags, unsigned permissions = 0) {
   return checked(action, path, [&] { return ::open(path.c_str(), flags | O_CLOEXEC, permissions); });
 }
@@ -108,7 +117,8 @@ class LocalFileSystem final : public FileSystem {
     return FileStatus{.kind = S_ISREG(found.st_mode) ? regular : other,
                       .size = static_cast<uint64_t>(found.st_size),
                       .modified = unix_epoch + found.st_mtim.tv_sec * one_second + found.st_mtim.tv_nsec / 100,
-                      .permissions = found.st_mode & 0777};
+                      .permissions = found.st_mode & 0777,
+                      .inode = found.st_ino};
   }
 
   std::vector<std::string> list(const std::string& folder) override {
@@ -159,16 +169,36 @@ class LocalFileSystem final : public FileSystem {
     return std::make_unique<LocalFile>(descriptor, name);
   }
 
+  std::unique_ptr<FileLock> try_lock(const std::string& path) override {
+    const int descriptor = open_descriptor("create", path, O_RDWR | O_CREAT, usual_permissions);
+    auto lock = std::make_unique<LocalLock>(descriptor, path);
+    if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0) return lock;
+    if (errno == EWOULDBLOCK) return nullptr;
+    throw Error::from_errno("lock", path);
+  }
+
   void make_folders(const std::string& path) override {
-    std::error_code problem;
-    if (!path.empty()) std::filesystem::create_directories(path, problem);
-    check(problem, "create the folder", path);
+    std::filesystem::path reached;
+    for (const std::filesystem::path& name : std::filesystem::path(path)) {
+      const std::string parent = reached;
+      std::error_code problem;
+      if (std::filesystem::create_directory(reached /= name, problem)) sync_folder(parent);
+      check(problem, "create the folder", path);
+    }
+  }
+
+  void sync_folder(const std::string& path) override {
+    const std::string folder = path.empty() ? "." : path;
+    LocalFile(open_descriptor("open", folder, O_RDONLY | O_DIRECTORY), folder).sync();
+  }
+
+  void truncate(const std::string& path, uint64_t size) override {
+    checked("write", path, [&] { return ::truncate(path.c_str(), static_cast<off_t>(size)); });
   }
 
   void rename(const std::string& from, const std::string& to) override {
     checked("create", to, [&] { return ::rename(from.c_str(), to.c_str()); });
-    const std::string folder = folder_of(to) + ".";
-    LocalFile(open_descriptor("open", folder, O_RDONLY | O_DIRECTORY), folder).sync();
+    sync_folder(folder_of(to));
   }
 
   void remove(const std::string& path) noexcept override { ::unlink(path.c_str()); }

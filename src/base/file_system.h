@@ -22,7 +22,7 @@ class File {
   virtual size_t read(std::span<char> into) = 0;
   // Appends all of `bytes`.
   virtual void write(std::string_view bytes) = 0;
-  // Returns once what was written would survive a power cut.
+  // Returns once what was written would survive a power cut. Another thread may write meanwhile.
   virtual void sync() = 0;
 };
 
@@ -32,9 +32,16 @@ struct FileStatus {
   uint64_t size = 0;
   Time modified = 0;
   unsigned permissions = 0;
+  uint64_t inode = 0;  // Follows a file through renames, but may be used again once it is removed.
 };
 
-// Replaceable, so that tests can fill the disk or fail any call.
+// Held until it is destroyed, or the process dies.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
+// Replaceable, so that tests can fill the disk, fail any call or cut the power. Any thread may call it.
 class FileSystem {
  public:
   static constexpr unsigned usual_permissions = 0666;
@@ -59,7 +66,15 @@ class FileSystem {
   // A private file with no name, which vanishes when closed or when the process dies.
   virtual std::unique_ptr<File> create_scratch(const std::string& folder) = 0;
 
+  // Creates the file if need be. Null if another holds the lock.
+  virtual std::unique_ptr<FileLock> try_lock(const std::string& path) = 0;
+
+  // Durably.
   virtual void make_folders(const std::string& path) = 0;
+  // Returns once the names in a folder would survive a power cut: syncing a new file keeps only its bytes.
+  virtual void sync_folder(const std::string& path) = 0;
+  // Cuts a file back to this size. That lasts once the file is synced.
+  virtual void truncate(const std::string& path, uint64_t size) = 0;
   // Replaces `to` in one step, durably.
   virtual void rename(const std::string& from, const std::string& to) = 0;
   // Does what it can: this is how failures are cleaned up.

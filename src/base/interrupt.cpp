@@ -11,7 +11,8 @@
 namespace penstock {
 namespace {
 
-std::atomic<bool> stop_requested = false;
+std::atomic<bool> requested = false;
+std::atomic<int> gentle_stops = 0;
 thread_local volatile std::sig_atomic_t woken = 0;
 
 // Without SA_RESTART, so that a blocking call returns EINTR.
@@ -29,14 +30,19 @@ void catch_interrupts() {
     struct sigaction before{};
     ::sigaction(signal, nullptr, &before);
     if (signal == SIGHUP && before.sa_handler == SIG_IGN) continue;  // Under nohup.
-    handle(signal, [](int) { stop_requested = true; }, static_cast<int>(SA_RESETHAND));
+    handle(signal, [](int) { requested = true; }, static_cast<int>(SA_RESETHAND));
   }
   handle(SIGPIPE, SIG_IGN);
   handle(SIGXFSZ, SIG_IGN);
 }
 
+bool stop_requested() { return requested.load(std::memory_order_relaxed); }
+
+GentleStop::GentleStop() { ++gentle_stops; }
+GentleStop::~GentleStop() { --gentle_stops; }
+
 void throw_if_interrupted() {
-  if (stop_requested.load(std::memory_order_relaxed)) throw Error::failure("Interrupted before the run finished");
+  if (stop_requested() && gentle_stops == 0) throw Error::failure("Interrupted before the run finished");
 }
 
 void wake_from_blocking_call(unsigned long thread) {
@@ -45,6 +51,6 @@ void wake_from_blocking_call(unsigned long thread) {
   ::pthread_kill(thread, SIGURG);
 }
 
-bool blocking_call_abandoned() { return woken != 0 || stop_requested; }
+bool blocking_call_abandoned() { return woken != 0 || (requested && gentle_stops == 0); }
 
 }  // namespace penstock

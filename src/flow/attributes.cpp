@@ -24,17 +24,19 @@ bool has_word(std::string_view text, std::string_view word) {
 
 }  // namespace
 
-RowShape source_attributes(Plan& plan, const Relation& scan) {
+RowShape source_attributes(Plan& plan, const Relation& scan, bool has_messages) {
   RowShape attributes;
-  for (const auto& [attribute, name] : {std::pair{Attribute::source_name, "source_name"},
-                                        {Attribute::source_time, "source_time"},
-                                        {Attribute::offset, "offset"}}) {
-    attributes.push_back(
-        {*plan.pull_field(scan.shape.front().column, {.name = name, .attribute = attribute, .may_be_missing = true})});
-  }
-  attributes[0].name = "_file";
-  attributes[1].name = "_modified";
-  attributes[2].name = "_offset";
+  const auto add = [&](Attribute attribute, const char* name) {
+    const FieldRequest request{.name = name, .attribute = attribute, .may_be_missing = true};
+    attributes.push_back({*plan.pull_field(scan.shape.front().column, request), name});
+  };
+  add(Attribute::source_name, has_messages ? "_topic" : "_file");
+  add(Attribute::source_time, has_messages ? "_timestamp" : "_modified");
+  add(Attribute::offset, "_offset");
+  if (!has_messages) return attributes;
+  add(Attribute::partition, "_partition");
+  add(Attribute::key, "_key");
+  add(Attribute::headers, "_headers");
   return attributes;
 }
 

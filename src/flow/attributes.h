@@ -9,7 +9,7 @@
 namespace penstock::flow {
 
 // Those of every row that `scan` reads.
-RowShape source_attributes(Plan& plan, const Relation& scan);
+RowShape source_attributes(Plan& plan, const Relation& scan, bool has_messages);
 
 // `mentions` is the folded text of the stage's options.
 void lend_attributes(Plan& plan, Relation& rows, const RowShape& attributes, std::string_view mentions);

@@ -19,7 +19,9 @@ namespace penstock::flow {
 struct Endpoint {
   std::string stage;
   std::string place;
-  std::string guarantee;  // Of an output, in words.
+  // In words. Of an output: what holds if its inputs can be read again. Of an input: empty if it can, else what is at
+  // risk.
+  std::string guarantee;
 };
 
 // What all the stages of a flow are lowered into.

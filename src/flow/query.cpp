@@ -10,7 +10,17 @@ namespace {
 
 Item word(std::string text, Location where = {}) { return Item::scalar({std::move(text), std::move(where)}); }
 
-Item file_stage(Item options) {
+// With the type that its path says.
+Item end_stage(Role role, Item options) {
+  const std::string path = options.find("path")->text.value;
+  for (const StageType& type : stage_types()) {
+    if (type.role != role || type.read_url == nullptr || !path.starts_with(type.name + "://")) continue;
+    Text rest = options.take("path").text;
+    rest.value.erase(0, type.name.size() + 3);
+    options.set({"type"}, word(type.name));
+    located(rest.where, [&] { type.read_url(rest, options); });
+    return options;
+  }
   options.set({"type"}, word("file"));
   return options;
 }
@@ -29,7 +39,7 @@ Flow query_flow(const Query& query, const Invocation& invocation) {
   Item from = Item::map();
   for (const auto& [name, options] : query.inputs) {
     taken.insert(fold_name(name.value));
-    inputs.entries.push_back({name, file_stage(options)});
+    inputs.entries.push_back({name, end_stage(Role::input, options)});
     from.entries.push_back({name, Item::scalar(name)});
   }
   const std::string step = free_name("query");
@@ -37,8 +47,8 @@ Flow query_flow(const Query& query, const Invocation& invocation) {
   Item outputs = Item::map();
   const auto add_output = [&](const Text& name, Item options) {
     options.set({"from"}, word(name.value.empty() ? step : step + "." + name.value, name.where));
-    outputs.entries.push_back(
-        {{free_name(name.value.empty() ? "output" : name.value), name.where}, file_stage(std::move(options))});
+    outputs.entries.push_back({{free_name(name.value.empty() ? "output" : name.value), name.where},
+                               end_stage(Role::output, std::move(options))});
   };
   for (const auto& [name, options] : query.outputs) add_output(name, options);
   add_output({}, query.standard_output);

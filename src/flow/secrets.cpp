@@ -51,11 +51,13 @@ class FormulaVisitor {
   void visit(Over& over) { each(over.partition, over.order, over.calls); }
   void visit(Match& match) { each(match.partition, match.variables, match.summaries); }
   void visit(TimePolicy& policy) { each(policy.arrival, policy.substreams); }
+  void visit(Watermark& watermark) { each(watermark.arrival); }
   // Listed so that a new kind of node cannot be overlooked.
   void visit(Scan& /*scan*/) {}
   void visit(Seal& /*seal*/) {}
   void visit(Union& /*merge*/) {}
   void visit(Limit& /*limit*/) {}
+  void visit(Admit& /*admit*/) {}
   void visit(Rejects& /*rejects*/) {}
   void visit(Write& /*write*/) {}
 

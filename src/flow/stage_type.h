@@ -29,6 +29,8 @@ struct StageInfo {
   std::string example;  // The stage's options as YAML. The reference prints it, and a test checks it.
   Arity from;
   bool watches = false;  // It reads what the stages in `from` reject, not what they yield.
+  // If set, `NAME://REST` on the command line is a stage of this type. This adds the options that REST stands for.
+  void (*read_url)(const Text& rest, Item& options) = nullptr;
 };
 
 struct StageType : StageInfo {

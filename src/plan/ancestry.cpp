@@ -1,5 +1,7 @@
 #include "plan/ancestry.h"
 
+#include <algorithm>
+
 namespace penstock {
 namespace {
 
@@ -21,7 +23,8 @@ bool reorders(const Node& node) {
 bool is_untimed(const Plan& plan, NodeId node) {
   while (keeps_order(plan.nodes[node]) || is_any<Sort, Over, Analytic>(plan.nodes[node]))
     node = plan.nodes[node].inputs.front();
-  return is_any<Scan>(plan.nodes[node]);
+  const auto* scan = plan.nodes[node].as<Scan>();
+  return scan != nullptr && scan->liveness == Liveness::bounded;
 }
 
 bool follows_sort(const Plan& plan, NodeId node) {
@@ -39,6 +42,13 @@ bool has_columns_of(const Plan& plan, NodeId node, NodeId earlier) {
     node = step.inputs.front();
   }
   return true;
+}
+
+bool is_live(const Plan& plan, NodeId node) {
+  return std::ranges::any_of(nodes_behind(plan, node), [&](NodeId id) {
+    const auto* scan = plan.nodes[id].as<Scan>();
+    return scan != nullptr && scan->liveness != Liveness::bounded;
+  });
 }
 
 std::vector<NodeId> nodes_behind(const Plan& plan, NodeId node) {

@@ -13,6 +13,8 @@ bool is_untimed(const Plan& plan, NodeId node);
 bool follows_sort(const Plan& plan, NodeId node);
 // Whether they still have all the columns of the rows at `earlier`.
 bool has_columns_of(const Plan& plan, NodeId node, NodeId earlier);
+// Whether they depend on a live input.
+bool is_live(const Plan& plan, NodeId node);
 // The node and all that it depends on, last first.
 std::vector<NodeId> nodes_behind(const Plan& plan, NodeId node);
 

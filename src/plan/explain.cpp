@@ -114,12 +114,15 @@ class NodeDescriber {
                        clause(" by ", texts(match.partition)));
   }
   std::string operator()(const TimePolicy& policy) const {
-    constexpr std::array actions = {"reject", "adjust", "drop"};
-    const TimeTolerances& allowed = policy.tolerances;
-    return fmt::format("Time policy: {} events over {} out of order{}{}", actions[std::to_underlying(allowed.action)],
-                       format_duration(allowed.out_of_order),
-                       allowed.late_arrival ? fmt::format(" or {} late", format_duration(*allowed.late_arrival)) : "",
+    return fmt::format("Time policy: {} events {}{}", text(policy.tolerances.action), text(policy.tolerances),
                        clause(", by ", texts(policy.substreams)));
+  }
+  std::string operator()(const Watermark& watermark) const {
+    if (!watermark.follows_arrival) return "Watermark, marking events " + text(watermark.tolerances);
+    return fmt::format("Watermark, {} behind arrivals", format_duration(*watermark.tolerances.late_arrival));
+  }
+  std::string operator()(const Admit& admit) const {
+    return fmt::format("Admit events on time, and {} the others", text(admit.action));
   }
   std::string operator()(const Write& write) const { return "Write " + describe(write.shape, names_); }
 
@@ -135,6 +138,13 @@ class NodeDescriber {
   }
 
   std::string text(const Formula& formula) const { return formula.expr ? describe(*formula.expr, names_) : ""; }
+  static std::string text(LateAction action) {
+    return std::array{"reject", "adjust", "drop"}[std::to_underlying(action)];
+  }
+  static std::string text(const TimeTolerances& allowed) {
+    return fmt::format("over {} out of order{}", format_duration(allowed.out_of_order),
+                       allowed.late_arrival ? fmt::format(" or {} late", format_duration(*allowed.late_arrival)) : "");
+  }
   std::string text(const SortKey& key) const { return text(key.formula) + (key.descending ? " DESC" : ""); }
   std::string text(const Definition& definition) const {
     const std::string value = text(definition.formula);

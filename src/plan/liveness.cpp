@@ -27,6 +27,7 @@ class Pruner {
   void operator()(Sort& sort) { pass_on_reading(sort.keys); }
   void operator()(Limit& /*limit*/) { pass_on_reading(); }
   void operator()(TimePolicy& policy) { pass_on_reading(policy.arrival, policy.substreams, columns_of(policy.row)); }
+  void operator()(Admit& admit) { pass_on_reading(admit.verdict); }
   void operator()(Rejects& /*rejects*/) {}
   void operator()(Write& write) { read(input(0), columns_of(write.shape), write.routing); }
 
@@ -36,6 +37,11 @@ class Pruner {
     }
     keep_wanted(project.definitions);
     pass_on_reading();
+  }
+
+  void operator()(Watermark& watermark) {
+    wanted_.erase(watermark.verdict);
+    pass_on_reading(watermark.arrival);
   }
 
   void operator()(Unnest& unnest) {

@@ -41,9 +41,13 @@ struct SortKey {
 
 // Facts about a row that are not among its fields.
 enum class Attribute : uint8_t {
-  source_name,  // Text: the file's path.
-  source_time,  // When the file was last changed.
-  offset,       // Integer: the row's first byte in the file.
+  source_name,  // Text: the file's path, or the message's topic.
+  source_time,  // When the file was last changed, or the message was stamped.
+  offset,       // Integer: the row's first byte in the file, or the message's number in its partition.
+  partition,    // Integer. This and the next two are NULL for files.
+  key,          // Text, or binary if it is not UTF-8.
+  headers,      // A record.
+  arrival,      // The time that its source stamped it with. The runtime fills this one.
 };
 
 struct FieldRequest {
@@ -55,7 +59,13 @@ struct FieldRequest {
   bool must_be_in_header = false;      // A file whose header lacks it fails the run.
 };
 
-// Reads an input; it has no input node. Every row is stamped with the start of the run.
+enum class Liveness : uint8_t {
+  bounded,
+  live,
+  live_in_order,  // Within a partition, times of arrival never go back.
+};
+
+// Reads an input; it has no input node. Rows are stamped with their arrival if it is live, else with the run's start.
 struct Scan {
   struct Field {
     ColumnId column = 0;
@@ -64,11 +74,13 @@ struct Scan {
   size_t input = 0;  // Among the job's inputs.
   ColumnId row = 0;  // The raw row, for stars.
   std::vector<Field> fields;
+  Liveness liveness = Liveness::bounded;
 };
 
 // Gives each row the time that the formula yields, and rejects it if that is none.
 struct Stamp {
   Formula time;
+  Location per_key;  // Of TIMESTAMP BY ... OVER, which gives each key a clock of its own.
 };
 
 struct Filter {
@@ -294,6 +306,23 @@ struct TimePolicy {
   RowShape row;                     // What a rejected row is kept as.
 };
 
+// Follows the times of a live input's rows, which move the watermark, and judges each row. All are passed on, since
+// lateness concerns only the steps that use time.
+struct Watermark {
+  // What `verdict` holds, as an integer, in place of the time that the row may go on with.
+  enum class Fault : uint8_t { early, late, out_of_order, behind_watermark };
+  TimeTolerances tolerances;
+  Formula arrival;               // With no expression, the present.
+  bool follows_arrival = false;  // The watermark trails arrivals by `late_arrival`, and disorder is not judged.
+  ColumnId verdict = 0;
+};
+
+// Lets through the rows whose verdict is a time, stamped with it, and rejects or drops the others.
+struct Admit {
+  ColumnId verdict = 0;
+  LateAction action = LateAction::reject;
+};
+
 // The rows that some stages reject, in the order of their positions. Its inputs are those stages' results: it waits for
 // them, but reads and passes on nothing of theirs.
 struct Rejects {
@@ -308,7 +337,8 @@ struct Write {
   std::vector<ExprPtr> routing;  // Values that the output needs beside the row, such as the fields in its path.
 };
 
-using Operation = std::variant<Scan, Stamp, Filter, Project, Check, Seal, Unnest, ReferenceJoin, StreamJoin, Union,
-                               Sort, Limit, Aggregate, Analytic, Over, Match, TimePolicy, Rejects, Write>;
+using Operation =
+    std::variant<Scan, Stamp, Filter, Project, Check, Seal, Unnest, ReferenceJoin, StreamJoin, Union, Sort, Limit,
+                 Aggregate, Analytic, Over, Match, TimePolicy, Watermark, Admit, Rejects, Write>;
 
 }  // namespace penstock

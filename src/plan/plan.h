@@ -28,10 +28,18 @@ struct Node {
   }
 };
 
+// What becomes of a row that a stage cannot take.
+enum class ErrorPolicy : uint8_t {
+  reject,
+  retry,  // The job stops before the row, and meets it again when it is resumed.
+  drop,
+};
+
 // An input, step or output as the user knows it. Rows, time and rejects are reported by stage.
 struct Stage {
   std::string name;
   std::vector<NodeId> results;  // The nodes whose rows are this stage's.
+  ErrorPolicy on_error = ErrorPolicy::reject;
 };
 
 // Counts the values that a conversion turned to NULL instead of rejecting their rows, for the run to report.
@@ -50,6 +58,7 @@ struct Plan {
   std::vector<Diagnostic> warnings;
   std::vector<FailedConversions> failed_conversions;
   Limits limits;
+  TimeTolerances tolerances;  // For live inputs.
 
   // New nodes belong to the stage that was started last.
   StageId start_stage(std::string name);

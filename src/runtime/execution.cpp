@@ -18,6 +18,7 @@ Surroundings surroundings_for(const RunOptions& options) {
   const Time start = options.clock->now();
   const CivilTime at = to_civil(start);
   return {.files = *options.files,
+          .clock = *options.clock,
           .start = start,
           .spill_folder = options.spill_folder.empty() ? temporary_folder() : options.spill_folder,
           .run_id = fmt::format("{:04}{:02}{:02}T{:02}{:02}{:02}-{}", at.year, at.month, at.day, at.hour, at.minute,

@@ -33,6 +33,7 @@ class ScanFeed final : public Feed, private ReadOutput {
   std::optional<uint64_t> line_of(Position position) override { return reader_->line_of(position); }
 
  private:
+  void start_partition(PartitionId /*partition*/) override {}
   void emit(const Batch& batch) override {
     worker_->delivery().rows_read += batch.rows.size();
     worker_->start().emit(batch);

@@ -24,11 +24,10 @@ class Parcel {
   virtual void add_encoded(std::span<const std::string_view> /*rows*/) {}
 };
 
-// One of a job's outputs. Making one touches nothing outside the process; destroying one removes all that it has not
-// committed. Only its const methods are called by several threads at once.
-class Sink {
+// One of a job's outputs. Destroying one removes all that it has neither committed nor saved. Only its const methods
+// are called by several threads at once. To hold the job back, as in an outage, any method may wait.
+class Sink : public Connector {
  public:
-  virtual ~Sink() = default;
   // Throws if it is plain that nothing can be written.
   virtual void open(const Write& write, Surroundings& surroundings) = 0;
   virtual std::unique_ptr<Parcel> make_parcel() const = 0;
@@ -39,13 +38,15 @@ class Sink {
   virtual void work_off_backlog() const {}
 
   // Takes a parcel's rows, in order, and leaves it empty. Unless `may_commit`, no reader may see these or earlier ones.
+  // In a job that checkpoints, only a sink that promises less than exactly once may show them before `commit`.
   virtual void accept(Parcel& parcel, bool may_commit) = 0;
-  // No more rows will come: makes all of them durable, still unseen. `header` names the fields, if there were no rows.
+  // After each round of a live job: a sink that shows rows at once sends on what it has buffered.
+  virtual void flush() {}
+  // No more rows will come in this run: closes what is open, still unseen. `header` names the fields, if there were no
+  // rows. Then comes `commit`; in a job that checkpoints `save`, `commit` and `save`, which holds nothing pending.
   virtual void prepare(const HeaderPtr& header) = 0;
-  // Lets readers see all that was prepared.
-  virtual void commit() = 0;
 
-  // The paths of the files committed so far.
+  // The paths of the files committed so far; in a live job, the first few.
   virtual std::vector<std::string> committed() const { return {}; }
 };
 

@@ -3,35 +3,32 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/error.h"
-#include "base/file_system.h"
 #include "formats/decoding.h"
+#include "runtime/connector.h"
 
 namespace penstock {
 
-// What connectors may use of the run.
-struct Surroundings {
-  FileSystem& files;
-  Time start = 0;
-  std::string spill_folder;
-  std::string run_id;  // Unique, and ordered by the time of the run.
-  // Resolved paths, so that one of the run's files cannot replace another.
-  std::set<std::string> paths_read;
-  std::set<std::string> paths_written;
+// Numbers a part of a live input whose rows come in about the order of their times, for the length of one run.
+using PartitionId = uint32_t;
 
-  // Throws if the run writes this file already.
-  void claim_output(const std::string& path);
+struct Partition {
+  PartitionId id = 0;
+  std::string name;        // For people, as in "calls partition 3".
+  bool caught_up = false;  // All that it is known to hold has been claimed. Never so while it is out of reach.
 };
 
 // Takes what a reader reads.
 class ReadOutput {
  public:
   virtual ~ReadOutput() = default;
+  // Of a live input: the batches that follow in this piece are of this partition. A piece starts in partition 0.
+  virtual void start_partition(PartitionId partition) = 0;
+  // The times of a live input's rows are when they arrived.
   virtual void emit(const Batch& batch) = 0;
   // A record that could not be decoded.
   virtual void reject_record(Position position, std::string_view raw, std::string_view reason) = 0;
@@ -42,7 +39,8 @@ class ReadOutput {
 class Reader {
  public:
   virtual ~Reader() = default;
-  // Takes the next piece of the source; false if there is none. A source's readers call it one at a time.
+  // Takes the next piece of the source; false if there is none. A source's readers call it one at a time. Of a live
+  // source it never waits, false means none for now, and partitions take turns.
   virtual bool claim() = 0;
   // Reads the piece that was claimed, while other readers read theirs. Every claim is followed by one call.
   virtual void read(ReadOutput& output) = 0;
@@ -62,10 +60,11 @@ struct Progress {
   std::optional<uint64_t> bytes_in_all;
 };
 
-// One of a job's inputs. Making one touches nothing outside the process.
-class Source {
+// One of a job's inputs. Its `commit` is for what follows safe reading: group offsets, acknowledgements, archiving.
+// Its readers last as long as the run. A bounded one that is restored reads only what its state does not cover, which
+// may be files that are new since.
+class Source : public Connector {
  public:
-  virtual ~Source() = default;
   // Finds the input, and throws if it is not there. Comes before any output is touched.
   virtual void open(const Scan& scan, DecodeRequest request, Surroundings& surroundings) = 0;
   virtual std::unique_ptr<Reader> make_reader() = 0;
@@ -73,6 +72,25 @@ class Source {
   virtual Progress progress() const = 0;
   // Called by one thread at a time.
   virtual Origin locate(Position position) = 0;
+
+  // The rest is called while no reader is at work.
+
+  // Of a live input, before `open`, when there is no saved state: skips what arrived before this time, if it can.
+  // Without this call it starts with the oldest that it has.
+  virtual void start_from(Time /*arrival*/) {}
+  // All that it has now. Asked after each round of reading, so it must be cheap. Only those listed hold the watermark.
+  virtual std::span<const Partition> partitions() { return {}; }
+  // Asks it to leave these partitions alone until the next call, as they are far ahead of others in time.
+  virtual void pause(std::span<const PartitionId> /*partitions*/) {}
+  // One that becomes readable when there may be something to claim, and that a false `claim` leaves unreadable. With
+  // or without, `claim` is tried ten times a second.
+  virtual std::optional<int> wake_descriptor() const { return std::nullopt; }
+  // Whether a live input has come to an end after all, as a pipe can, and all of it was claimed.
+  virtual bool ended() const { return false; }
+
+  // Of reference data, which is never restored or saved, asked each second: whether it has changed since it was read,
+  // and has settled. If so, it is then opened again.
+  virtual bool changed() { return false; }
 
   // These are for after the last reader is gone.
   virtual std::vector<Diagnostic> warnings() const = 0;

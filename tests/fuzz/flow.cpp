@@ -21,6 +21,9 @@ class OneFile final : public FileSystem {
   std::unique_ptr<File> create(const std::string& /*path*/, unsigned /*permissions*/) override { std::abort(); }
   std::unique_ptr<File> create_scratch(const std::string& /*folder*/) override { std::abort(); }
   void make_folders(const std::string& /*path*/) override { std::abort(); }
+  std::unique_ptr<FileLock> try_lock(const std::string& /*path*/) override { std::abort(); }
+  void sync_folder(const std::string& /*path*/) override { std::abort(); }
+  void truncate(const std::string& /*path*/, uint64_t /*size*/) override { std::abort(); }
   void rename(const std::string& /*from*/, const std::string& /*to*/) override { std::abort(); }
   void remove(const std::string& /*path*/) noexcept override { std::abort(); }
 

@@ -242,6 +242,7 @@ class FileReader final : public Reader, private DecodeTarget {
         for (const Row row : batch.rows)
           values[row] = Value::integer(static_cast<int64_t>(file_->offset_of(batch.positions[row])));
         return Column(values);
+      default: values[0] = Value();
     }
     return Column::constant(values);
   }

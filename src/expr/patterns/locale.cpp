@@ -2,7 +2,6 @@
 
 #define U_SHOW_CPLUSPLUS_API 0
 #define U_SHOW_CPLUSPLUS_HEADER_API 0
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unicode/ucnv.h>
 #include <unicode/udat.h>
@@ -16,25 +15,21 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 #include "data/json_text.h"
 #include "expr/calendar.h"
 
 // ICU's headers turn each function's name into one with the version in it.
 #define ICU_SYMBOL_NAME(name) #name
-#define ICU(function) reinterpret_cast<decltype(&(function))>(icu_symbol(ICU_SYMBOL_NAME(function)))
+#define ICU(function) icu().find<decltype(function)>(ICU_SYMBOL_NAME(function))
 
 namespace penstock {
 namespace {
 
-// Linking it would add to the start of every run, and few name a locale or a character set.
-void* icu_symbol(const char* name) {
-  constexpr const char* file = "libicui18n.so." U_ICU_VERSION_SHORT;
-  static void* const library = dlopen(file, RTLD_NOW);
-  void* symbol = library == nullptr ? nullptr : dlsym(library, name);
-  if (symbol == nullptr)
-    throw Error::failure(fmt::format("Cannot load {}, which locales and character sets need", file));
-  return symbol;
+const SharedLibrary& icu() {
+  static const SharedLibrary library("libicui18n.so." U_ICU_VERSION_SHORT, "locales and character sets");
+  return library;
 }
 
 // Gives the UTF-8 of what `read(buffer, capacity, status)` writes in UTF-16.

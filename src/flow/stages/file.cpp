@@ -135,7 +135,7 @@ struct FileInput : FileOptions, InputOptions {
     if (compression.chosen) check_whole_file_compression(*compression.chosen);
     const std::string place = is_standard_stream() ? "standard input" : config.path;
     if (is_standard_stream()) require_unshared(stage.assembly.inputs, place, path.where);
-    add_source(stage, make_file_source(std::move(config)), place);
+    add_source(stage, make_file_source(std::move(config)), {place});
   }
 
   std::string schema_json(const Lowering& stage) const {

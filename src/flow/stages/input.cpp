@@ -6,12 +6,18 @@
 
 namespace penstock::flow {
 
-void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, std::string place) const {
+void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, SourceTraits traits) const {
+  const bool is_live = traits.liveness != Liveness::bounded;
+  if (reference && is_live) {
+    throw Error::authoring("A live input cannot be reference data", stage.spec.name.where,
+                           "Remove 'reference', and join within a time. Reference files reload when they change.");
+  }
   const std::string& name = stage.spec.name.value;
   stage.rows = add_scan(stage.plan, stage.assembly.inputs.size(), name, reference);
-  stage.assembly.inputs.push_back({name, std::move(place)});
+  std::get<Scan>(stage.plan.nodes[stage.rows.node].operation).liveness = traits.liveness;
+  stage.assembly.inputs.push_back({name, std::move(traits.place), std::move(traits.risk)});
   stage.assembly.job.sources.push_back(std::move(source));
-  stage.new_attributes = source_attributes(stage.plan, stage.rows);
+  stage.new_attributes = source_attributes(stage.plan, stage.rows, traits.has_messages);
   apply_fields(stage, &Declaration::read);
   if (!timestamp_by) return;
   if (reference) {
@@ -20,7 +26,7 @@ void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, s
   stage.add(Stamp{stage.bind(*timestamp_by)});
 
   const Settings& settings = stage.flow.settings;
-  if (!settings.replay) return;
+  if (!settings.replay || is_live) return;
   TimePolicy policy{.tolerances = stage.sql_options.tolerances, .row = stage.rows.shape};
   if (const Text& field = settings.arrival_time; !field.value.empty()) {
     policy.arrival = {resolve_field_or_warn(stage.plan, policy.row, {.name = field.value, .where = field.where}),

@@ -9,6 +9,13 @@
 
 namespace penstock::flow {
 
+struct SourceTraits {
+  std::string place;  // For people.
+  Liveness liveness = Liveness::bounded;
+  std::string risk;           // What a crash can lose or repeat, if the source cannot be read again.
+  bool has_messages = false;  // Its rows have the attributes of messages, not those of files.
+};
+
 // What every type of input has.
 struct InputOptions : DeclaredFields {
   bool reference = false;
@@ -21,11 +28,11 @@ struct InputOptions : DeclaredFields {
         .add("reference", &InputOptions::reference, "Makes it a table that streams are joined to, held in memory.")
         .by_default("false")
         .add("timestamp_by", &InputOptions::timestamp_by,
-             "Each row's event time. Without it, the time the run started.");
+             "Each row's event time. Without it, its arrival if the input is live, else the start of the run.");
   }
 
-  // Makes the source's rows the stage's. `place` names it for people.
-  void add_source(Lowering& stage, std::unique_ptr<Source> source, std::string place) const;
+  // Makes the source's rows the stage's.
+  void add_source(Lowering& stage, std::unique_ptr<Source> source, SourceTraits traits) const;
 };
 
 }  // namespace penstock::flow

@@ -1,7 +1,6 @@
 // Threads take slices of a row group in order. Each column of it is decoded by one thread at a time, so they follow
 // one another across the columns; row groups, and all that comes after the decoding, go on at once.
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/shared_library.h"
 #include "data/json_text.h"
 #include "data/nested.h"
 #include "data/row_layout.h"
@@ -29,13 +29,7 @@ auto load_module() {
   std::error_code ignored;
   const std::filesystem::path path =
       std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("penstock-parquet.so");
-  void* module = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = module == nullptr ? nullptr : ::dlsym(module, "penstock_open_parquet");
-  if (entry == nullptr) {
-    throw Error::failure(fmt::format("Cannot load the module that reads Parquet: {}", ::dlerror()),
-                         fmt::format("Keep {} in the same folder as the program.", path.filename().string()));
-  }
-  return reinterpret_cast<decltype(&penstock_open_parquet)>(entry);
+  return SharedLibrary(path, "reading Parquet").find<decltype(penstock_open_parquet)>("penstock_open_parquet");
 }
 
 // An ArrowArray or ArrowSchema.

@@ -38,6 +38,9 @@ class FailingFileSystem final : public FileSystem {
     return wrap(real().create_scratch(folder));
   }
   void make_folders(const std::string& path) override { real().make_folders(path); }
+  std::unique_ptr<FileLock> try_lock(const std::string& path) override { return real_.try_lock(path); }
+  void sync_folder(const std::string& path) override { real().sync_folder(path); }
+  void truncate(const std::string& path, uint64_t size) override { real().truncate(path, size); }
   void rename(const std::string& from, const std::string& to) override { real().rename(from, to); }
   void remove(const std::string& path) noexcept override { real_.remove(path); }
 

@@ -1,4 +1,4 @@
-#include "runtime/source.h"
+#include "runtime/connector.h"
 
 #include <fmt/format.h>
 

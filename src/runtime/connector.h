@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/file_system.h"
+
+namespace penstock {
+
+// What connectors may use of the run.
+struct Surroundings {
+  FileSystem& files;
+  const Clock& clock;
+  Time start = 0;  // Of the first run, if this one resumes a bounded job.
+  std::string spill_folder;
+  std::string run_id;   // Unique, and ordered by the time of the run.
+  bool live = false;    // Some input has no end.
+  uint64_t memory = 0;  // The budget of the whole job.
+  // Tells the user now, with no data or secret in it. Any thread may call it.
+  std::function<void(const Diagnostic&)> notify;
+  // Resolved paths, so that one of the run's files cannot replace another.
+  std::set<std::string> paths_read;
+  std::set<std::string> paths_written;
+
+  // Throws if the run writes this file already.
+  void claim_output(const std::string& path);
+};
+
+// A connector's share of a job's state.
+struct ConnectorState {
+  std::string name;    // The same in each run on one state folder, and on no other. Letters, digits and hyphens.
+  std::string folder;  // Its own, ending in a slash. It need not exist, and is emptied if the state is discarded.
+  // What `save` wrote into the last durable checkpoint, padded; none at the first start. Valid until `open` returns.
+  std::optional<std::string_view> saved;
+};
+
+// What sources and sinks share: the commit protocol. Making one touches nothing outside the process.
+//
+// A job that checkpoints calls `restore`, then `open`, then for a sink with saved state `commit`, which finishes what
+// a crash may have cut short. At each checkpoint it calls `save`; once that is durable, and before the next, it usually
+// calls `commit`. Rows move between the two, but never during either. A crash may come at any point.
+class Connector {
+ public:
+  // Makes durable what the saved state refers to. It runs on another thread while rows move on. May be empty.
+  using Settle = std::function<void()>;
+
+  virtual ~Connector() = default;
+  // What saved state is about, such as a folder or a topic, with no secret. A change discards it, given consent.
+  virtual std::string identity() const { return {}; }
+  virtual void restore(const ConnectorState& /*state*/) {}
+  // Covers exactly the pieces claimed, or the rows accepted, so far. Later versions must read what it writes.
+  virtual Settle save(Buffer& /*state*/) { return {}; }
+  // Lets the world see all that was saved or prepared, and nothing later. Safe to repeat.
+  virtual void commit() {}
+  // Whether to checkpoint before the interval is up, or though no rows moved: it holds much, or a file has aged.
+  // Asked between rounds, at least ten times a second, unless a checkpoint is under way.
+  virtual bool wants_checkpoint() const { return false; }
+};
+
+}  // namespace penstock
