@@ -1,0 +1,69 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "flow/lowering.h"
+#include "formats/format.h"
+
+namespace penstock::flow {
+
+struct FormatName {
+  static constexpr std::string_view form_name = "format";
+  static FormatName parse(const Text& text) {
+    if (const Format* format = find_format(fold_name(text.value))) return {format};
+    throw Error::authoring(fmt::format("There is no format '{}'", text.value), {}, suggest(text.value, format_names()));
+  }
+  const Format* format = nullptr;
+};
+
+struct CompressionName {
+  static constexpr std::string_view form_name = "compression";
+  static CompressionName parse(const Text& text) {
+    return {static_cast<Compression>(read_choice(compression_names(), text))};
+  }
+  std::optional<Compression> chosen;
+};
+
+struct Delimiter {
+  static constexpr std::string_view form_name = "character";
+  static Delimiter parse(const Text& text) {
+    if (text.value == "tab" || text.value == "\\t") return {'\t'};
+    if (text.value.size() == 1 && !std::string_view("\"\r\n").contains(text.value[0])) return {text.value[0]};
+    throw Error::authoring("A delimiter is one ASCII character, and no quote or line end", {},
+                           "Write ';', '|' or tab.");
+  }
+  std::optional<char> character;
+};
+
+// What reading and writing share.
+struct FileOptions {
+  Text path;
+  FormatName format;
+  Delimiter delimiter;
+  bool header = true;
+  CompressionName compression;
+
+  bool is_standard_stream() const { return path.value == FileSystem::standard_stream; }
+  void require_path() const {
+    if (path.value.empty()) throw Error::authoring("The path is empty", path.where, "Give a file, a folder, or -.");
+  }
+  FormatOptions format_options() const {
+    return {.delimiter = delimiter.character, .header = header, .compression = compression.chosen};
+  }
+};
+
+inline void require_unshared(const std::vector<Endpoint>& others, const std::string& place, const Location& where) {
+  for (const Endpoint& other : others) {
+    if (other.place != place) continue;
+    throw Error::authoring(fmt::format("'{}' already uses {}", other.stage, place), where,
+                           "Give each a path of its own.");
+  }
+}
+
+}  // namespace penstock::flow
