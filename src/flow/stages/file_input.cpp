@@ -7,7 +7,6 @@
 #include "flow/stages/file_options.h"
 #include "flow/stages/input.h"
 #include "flow/stages/stages.h"
-#include "formats/avro/avro.h"
 #include "formats/streams/input_stream.h"
 
 namespace penstock::flow {
@@ -71,21 +70,11 @@ struct FileInput : FileOptions, InputOptions {
     FileSourceConfig config{folder + path.value, pattern.value, format.format, format_options()};
     config.options.keep_empty_rows = keep_empty_rows;
     config.options.encoding = encoding.name;
-    config.options.reader_schema = located(reader_schema.where, [&] { return schema_json(stage); });
+    config.options.reader_schema = read_avro_schema(stage, reader_schema);
     if (compression.chosen) check_whole_file_compression(*compression.chosen);
     const std::string place = is_standard_stream() ? "standard input" : config.path;
     if (is_standard_stream()) require_unshared(stage.assembly.inputs, place, path.where);
     add_source(stage, make_file_source(std::move(config)), {place});
-  }
-
-  std::string schema_json(const Lowering& stage) const {
-    if (reader_schema.value.empty() || reader_schema.incomplete) return {};
-    std::string json = reader_schema.value;
-    if (trim(json).find_first_of("{[\"") != 0) {
-      json = read_source(*stage.flow.files, stage.flow.folder_for(reader_schema) + json, stage.plan.limits)->text;
-    }
-    check_avro_schema(json);
-    return json;
   }
 };
 

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "flow/lowering.h"
+#include "flow/stages/format_options.h"
 #include "formats/format.h"
 
 namespace penstock::flow {
@@ -20,25 +21,6 @@ struct FormatName {
     throw Error::authoring(fmt::format("There is no format '{}'", text.value), {}, suggest(text.value, format_names()));
   }
   const Format* format = nullptr;
-};
-
-struct CompressionName {
-  static constexpr std::string_view form_name = "compression";
-  static CompressionName parse(const Text& text) {
-    return {static_cast<Compression>(read_choice(compression_names(), text))};
-  }
-  std::optional<Compression> chosen;
-};
-
-struct Delimiter {
-  static constexpr std::string_view form_name = "character";
-  static Delimiter parse(const Text& text) {
-    if (text.value == "tab" || text.value == "\\t") return {'\t'};
-    if (text.value.size() == 1 && !std::string_view("\"\r\n").contains(text.value[0])) return {text.value[0]};
-    throw Error::authoring("A delimiter is one ASCII character, and no quote or line end", {},
-                           "Write ';', '|' or tab.");
-  }
-  std::optional<char> character;
 };
 
 // What reading and writing share.
