@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "data/row_layout.h"
 #include "formats/avro/avro.h"
 #include "formats/avro/container.h"
 #include "formats/avro/datum_reader.h"
+#include "formats/layouts.h"
 
 namespace penstock {
 namespace avro {
@@ -312,6 +312,15 @@ class AvroFileDecoder final : public FileDecoder {
 std::unique_ptr<FileDecoder> open_avro(const FormatOptions& options, const DecodeRequest& request,
                                        const std::string& file_name) {
   return std::make_unique<avro::AvroFileDecoder>(options, request, file_name);
+}
+
+// The size of the writer's schema, a space, that schema, and the reader's if there is one.
+std::unique_ptr<RowLayout> make_avro_layout(std::string_view details) {
+  const size_t size = std::stoul(std::string(details.substr(0, details.find(' '))));
+  details.remove_prefix(details.find(' ') + 1);
+  const avro::Schema writer(details.substr(0, size));
+  if (details.size() == size) return std::make_unique<avro::AvroLayout>(writer, writer);
+  return std::make_unique<avro::AvroLayout>(writer, avro::Schema(details.substr(size)));
 }
 
 void check_avro_schema(std::string_view json) {

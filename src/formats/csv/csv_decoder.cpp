@@ -7,10 +7,10 @@
 #include "base/units.h"
 #include "data/json_text.h"
 #include "data/packing.h"
-#include "data/row_layout.h"
 #include "formats/csv/csv.h"
 #include "formats/csv/row_splitter.h"
 #include "formats/csv/table_start.h"
+#include "formats/layouts.h"
 
 namespace penstock {
 namespace {
@@ -151,6 +151,13 @@ class CsvFileDecoder final : public FileDecoder {
 };
 
 }  // namespace
+
+std::unique_ptr<RowLayout> make_csv_layout(std::string_view details) {
+  Unpacker in(details);
+  TableStart start{.separator = in.get<Separator>()};
+  while (!in.done()) start.names.emplace_back(in.bytes());
+  return std::make_unique<CsvLayout>(start);
+}
 
 std::unique_ptr<FileDecoder> open_csv(const FormatOptions& options, const DecodeRequest& request,
                                       const std::string& file_name) {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "data/json_text.h"
-#include "data/row_layout.h"
 #include "formats/json/json.h"
 #include "formats/json/object_reader.h"
+#include "formats/layouts.h"
 
 namespace penstock {
 namespace {
@@ -256,6 +256,8 @@ class JsonLayout final : public RowLayout {
 };
 
 }  // namespace
+
+std::unique_ptr<RowLayout> make_json_layout(std::string_view /*details*/) { return std::make_unique<JsonLayout>(); }
 
 uint32_t json_layout() {
   static const uint32_t id = intern_layout("json", [] { return std::make_unique<JsonLayout>(); });

@@ -12,7 +12,7 @@
 #include "base/shared_library.h"
 #include "data/json_text.h"
 #include "data/nested.h"
-#include "data/row_layout.h"
+#include "formats/layouts.h"
 #include "formats/parquet/arrow_module.h"
 #include "formats/parquet/arrow_values.h"
 #include "formats/parquet/parquet.h"
@@ -252,6 +252,12 @@ class ParquetDecoder final : public TableDecoder {
 
 }  // namespace
 }  // namespace parquet
+
+std::unique_ptr<RowLayout> make_packed_layout(std::string_view details) {
+  std::vector<std::string> names;
+  for (Unpacker in(details); !in.done();) names.emplace_back(in.bytes());
+  return std::make_unique<parquet::PackedLayout>(std::move(names));
+}
 
 std::unique_ptr<TableDecoder> open_parquet(File& file, uint64_t size, const DecodeRequest& request,
                                            const std::string& file_name) {

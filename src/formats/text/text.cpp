@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "data/json_text.h"
-#include "data/row_layout.h"
+#include "formats/layouts.h"
 
 namespace penstock {
 namespace {
@@ -111,6 +111,8 @@ class TextOutput final : public OutputFormat {
 };
 
 }  // namespace
+
+std::unique_ptr<RowLayout> make_text_layout(std::string_view /*details*/) { return std::make_unique<LineLayout>(); }
 
 std::unique_ptr<FileDecoder> open_text(const FormatOptions& options, const DecodeRequest& request,
                                        const std::string& file_name) {
