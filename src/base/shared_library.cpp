@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "base/error.h"
@@ -21,7 +22,12 @@ void* SharedLibrary::address_of(const char* name) const {
 }
 
 void SharedLibrary::refuse() const {
-  throw Error::failure(fmt::format("Cannot load {}, which is needed for {}", file_, purpose_), ::dlerror());
+  // Only Penstock's own modules are loaded by path; the system finds the other libraries by name.
+  const std::filesystem::path path(file_);
+  const std::string name = path.filename();
+  throw Error::failure(fmt::format("Cannot load {}, which is needed for {}: {}", name, purpose_, ::dlerror()),
+                       path.has_parent_path() ? fmt::format("Keep {} in the same folder as the program.", name)
+                                              : fmt::format("Install {}, or add its folder to LD_LIBRARY_PATH.", name));
 }
 
 }  // namespace penstock
