@@ -243,6 +243,12 @@ def test_nothing_after_a_mask_can_see_through_it(penstock, source, after):
     assert "4111" not in result.stdout + result.stderr + penstock.read("rejects.jsonl")
 
 
+@pytest.mark.parametrize("zone", ["Mars/Base", "localtime", "../zoneinfo/UTC"])
+def test_a_paths_time_zone_is_an_iana_name(penstock, zone):
+    penstock.write("f.yaml", flow(target="out/{date}.jsonl").replace("from: s,", f"from: s, time_zone: {zone},"))
+    assert f"There is no time zone '{zone}'" in penstock("check", "f.yaml", status=2).stderr
+
+
 def test_a_path_takes_the_masked_value(penstock):
     penstock.write("f.yaml", flow("s: {type: mask, from: i, fields: n}", target="out/{n}.jsonl"))
     penstock("run", "f.yaml")

@@ -1,6 +1,5 @@
 #include "connectors/file/path_pattern.h"
 
-#include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,11 +15,6 @@ namespace {
 
 constexpr size_t max_value_size = 200;
 constexpr std::string_view time_letters = "yMdHms";
-
-std::optional<absl::TimeZone> load_zone(const std::string& name) {
-  absl::TimeZone zone;
-  return name.empty() || absl::LoadTimeZone(name, &zone) ? std::optional(zone) : std::nullopt;
-}
 
 std::string format_time_part(std::string_view letters, const CivilTime& at) {
   const int year = letters.size() == 2 ? at.year % 100 : at.year;
@@ -45,10 +39,8 @@ std::string name_for(Value value, Arena& arena) {
 
 }  // namespace
 
-PathPattern::PathPattern(std::string text, std::string zone) : text_(std::move(text)), zone_(std::move(zone)) {
-  if (!load_zone(zone_)) {
-    throw Error::authoring(fmt::format("There is no time zone '{}'", zone_), {}, "Use a name such as Europe/Berlin.");
-  }
+PathPattern::PathPattern(std::string text, std::string_view zone) : text_(std::move(text)) {
+  if (!zone.empty()) zone_ = TimeZone::from_iana_name(zone);
   for (std::string_view rest = text_; !rest.empty();) {
     const bool doubled = rest.starts_with("{{") || rest.starts_with("}}");
     if (doubled || rest.front() != '{') {
@@ -103,10 +95,7 @@ std::string PathPattern::escape(std::string_view path) {
 }
 
 std::optional<std::string> PathPattern::expand(Time time, std::span<const Value> field_values, Arena& arena) const {
-  if (!zone_.empty()) {
-    time += load_zone(zone_)->At(absl::FromUnixSeconds(floor_div(time - unix_epoch, one_second))).offset * one_second;
-  }
-  const CivilTime at = to_civil(time);
+  const CivilTime at = to_civil(zone_ ? zone_->to_wall_clock(time) : time);
   std::string path;
   for (const Part& part : parts_) {
     if (part.kind == Part::Kind::field) {

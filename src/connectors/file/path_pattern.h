@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/time.h"
 #include "data/value.h"
+#include "expr/patterns/time_zone.h"
 
 namespace penstock {
 
@@ -18,7 +19,7 @@ class PathPattern {
  public:
   PathPattern() = default;
   // Times are in `zone`, an IANA name, or in UTC if it is empty. Throws an authoring Error.
-  explicit PathPattern(std::string text, std::string zone = {});
+  explicit PathPattern(std::string text, std::string_view zone = {});
   // The pattern that stands for exactly this path.
   static std::string escape(std::string_view path);
 
@@ -43,7 +44,7 @@ class PathPattern {
   void add_time_pattern(std::string_view pattern);
 
   std::string text_;
-  std::string zone_;
+  std::optional<TimeZone> zone_;
   std::vector<Part> parts_;
   std::vector<std::string> fields_;
   Duration time_step_ = 0;

@@ -74,6 +74,12 @@ bool is_region_name(std::string_view name) {
          std::ranges::all_of(name, allowed);
 }
 
+absl::TimeZone load(std::string_view name, const char* hint) {
+  absl::TimeZone zone;
+  if (is_region_name(name) && absl::LoadTimeZone(std::string(name), &zone)) return zone;
+  throw Error::authoring(fmt::format("There is no time zone '{}'", name), {}, hint);
+}
+
 int64_t unix_seconds(Time time) { return floor_div(time - unix_epoch, one_second); }
 
 }  // namespace
@@ -86,10 +92,15 @@ TimeZone::TimeZone(std::string_view name) {
   if (const std::optional<Duration> offset = name == "Z" ? take_zone_offset(rest) : take_numeric_offset(rest);
       offset && rest.empty()) {
     zone_ = absl::FixedTimeZone(static_cast<int>(*offset / one_second));
-  } else if (!is_region_name(name) || !absl::LoadTimeZone(std::string(name), &zone_)) {
-    throw Error::authoring(fmt::format("There is no time zone '{}'", name), {},
-                           "Write one such as Europe/Paris, UTC or GMT+9.");
+  } else {
+    zone_ = load(name, "Write one such as Europe/Paris, UTC or GMT+9.");
   }
+}
+
+TimeZone TimeZone::from_iana_name(std::string_view name) {
+  TimeZone zone;
+  zone.zone_ = load(name, "Use an IANA name, such as 'Europe/Berlin'. Its case matters.");
+  return zone;
 }
 
 Time TimeZone::to_wall_clock(Time moment) const {
@@ -99,6 +110,14 @@ Time TimeZone::to_wall_clock(Time moment) const {
 Time TimeZone::from_wall_clock(Time reading) const {
   const int64_t seconds = unix_seconds(reading);
   return reading + (absl::ToUnixSeconds(zone_.At(absl::CivilSecond(1970) + seconds).pre) - seconds) * one_second;
+}
+
+Time TimeZone::first_reaches(Time reading) const {
+  const int64_t seconds = unix_seconds(reading);
+  const absl::TimeZone::TimeInfo found = zone_.At(absl::CivilSecond(1970) + seconds);
+  if (found.kind == absl::TimeZone::TimeInfo::SKIPPED)
+    return unix_epoch + absl::ToUnixSeconds(found.trans) * one_second;
+  return reading + (absl::ToUnixSeconds(found.pre) - seconds) * one_second;
 }
 
 std::optional<Duration> take_zone_offset(std::string_view& text) {

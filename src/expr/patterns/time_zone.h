@@ -14,11 +14,15 @@ class TimeZone {
   TimeZone() = default;  // UTC.
   // `Europe/Paris`, `GMT+9`, `-03:30`, or one of Java's short names, such as `PST`. Throws an authoring Error.
   explicit TimeZone(std::string_view name);
+  // The same, for a name of the IANA database alone.
+  static TimeZone from_iana_name(std::string_view name);
 
   // What the zone's clocks show at a moment, and the reverse. A reading that comes twice is taken as the first, and one
   // that is skipped goes by the offset before.
   Time to_wall_clock(Time moment) const;
   Time from_wall_clock(Time reading) const;
+  // When the zone's clocks first show a reading, or jump past it.
+  Time first_reaches(Time reading) const;
 
  private:
   absl::TimeZone zone_;

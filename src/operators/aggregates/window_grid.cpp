@@ -1,16 +1,11 @@
 #include "operators/aggregates/window_grid.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace penstock {
 
 WindowGrid::WindowGrid(const Window& window) : window_(window) {
-  if (!window.zone.empty() && !absl::LoadTimeZone(window.zone, &zone_.emplace())) {
-    throw Error::authoring(fmt::format("There is no time zone '{}'", window.zone), {},
-                           "Use an IANA name, such as 'Europe/Berlin'.");
-  }
+  if (!window.zone.empty()) zone_ = TimeZone::from_iana_name(window.zone);
 }
 
 std::span<const Time> WindowGrid::slices(const Batch& batch) {
@@ -50,14 +45,6 @@ Time WindowGrid::next_edge(Time time, Duration offset) const {
   while (instant(edge - window_.hop) >= time) edge -= window_.hop;
   while (instant(edge) < time) edge += window_.hop;
   return edge;
-}
-
-Time WindowGrid::instant_in_zone(Time nominal) const {
-  const int64_t seconds = floor_div(nominal - unix_epoch, one_second);
-  const absl::TimeZone::TimeInfo found = zone_->At(absl::CivilSecond(1970) + seconds);
-  if (found.kind == absl::TimeZone::TimeInfo::SKIPPED)
-    return unix_epoch + absl::ToUnixSeconds(found.trans) * one_second;
-  return nominal + (absl::ToUnixSeconds(found.pre) - seconds) * one_second;
 }
 
 }  // namespace penstock

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <absl/time/time.h>
-
 #include <array>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "data/batch.h"
+#include "expr/patterns/time_zone.h"
 #include "plan/nodes.h"
 
 namespace penstock {
@@ -22,7 +21,7 @@ class WindowGrid {
   // The slice of each of the batch's selected rows, in order, valid until the next call.
   std::span<const Time> slices(const Batch& batch);
   // When the zone's clock first reaches a nominal time.
-  Time instant(Time nominal) const { return zone_ ? instant_in_zone(nominal) : nominal; }
+  Time instant(Time nominal) const { return zone_ ? zone_->first_reaches(nominal) : nominal; }
 
  private:
   struct Slice {
@@ -36,10 +35,9 @@ class WindowGrid {
   Slice slice_at(Time time) const;
   // The first of `offset + n * hop` whose instant is not before `time`.
   Time next_edge(Time time, Duration offset) const;
-  Time instant_in_zone(Time nominal) const;
 
   const Window& window_;
-  std::optional<absl::TimeZone> zone_;
+  std::optional<TimeZone> zone_;
   std::array<Slice, 2> recent_;
   std::vector<Time> slices_;
 };
