@@ -18,6 +18,8 @@ namespace penstock::flow {
 namespace {
 
 constexpr size_t max_fields = 2000;
+// A cell of so many digits is more likely a card number or another id than a quantity.
+constexpr size_t digits_of_an_id = 12;
 
 // The ways to declare a field, from the most to the least telling.
 enum Reading : uint8_t {
@@ -37,8 +39,12 @@ enum Reading : uint8_t {
   array,
   string,
   reading_count,
+  // Not readings, but what else may hold of all of a field's values.
+  only_digits = reading_count,
+  short_of_an_id,
+  fact_count,
 };
-using Readings = std::bitset<reading_count>;
+using Readings = std::bitset<fact_count>;
 
 constexpr std::array<std::string_view, reading_count> declarations = {"boolean",
                                                                       "int",
@@ -111,8 +117,7 @@ class Classifier {
         text.find_first_not_of("0123456789/: ") != std::string_view::npos)
       return fits;
     for (size_t i = 0; i < patterns_.size(); ++i) {
-      const bool is_whole = std::ranges::count(text, ':') == (i < 2 ? 2 : 0);
-      fits[day_first_time + i] = is_whole && text.find('/') <= 2 && patterns_[i].parse(text, english_, {}).has_value();
+      fits[day_first_time + i] = text.find('/') <= 2 && patterns_[i].parse(text, english_, {}).has_value();
     }
     return fits;
   }
@@ -120,6 +125,8 @@ class Classifier {
   Readings of_cell(std::string_view text) const {
     Readings fits = of_number(text) | of_time(text);
     fits[boolean] = same_name(text, "true") || same_name(text, "false");
+    fits[only_digits] = std::ranges::all_of(text, is_digit);
+    fits[short_of_an_id] = text.size() < digits_of_an_id;
     fits[grouped_by_commas] = is_grouped(text, ',', '.');
     fits[grouped_by_points] = is_grouped(text, '.', ',');
     return fits;
@@ -176,6 +183,9 @@ class Findings {
     if (fits->none()) return fmt::format("  # {}: has values of several types\n", key);
     size_t best = 0;
     while (!(*fits)[best]) ++best;
+    if (best != string && (*fits)[only_digits] && !(*fits)[short_of_an_id]) {
+      return fmt::format("  {}: string  # Looks like an id: for a quantity, choose {}\n", key, declarations[best]);
+    }
     const bool has_rival =
         (best == grouped_by_commas || best == day_first_time || best == day_first) && (*fits)[best + 1];
     if (!has_rival) return fmt::format("  {}: {}\n", key, declarations[best]);

@@ -171,9 +171,21 @@ def test_infer_csv(penstock):
         "  either: string  # Ambiguous: choose {type: date, format: dd/MM/yyyy} or {type: date, format: MM/dd/yyyy}",
         "  amount: string  # Ambiguous: choose {type: decimal, format: '#,##0.#'} or "
         "{type: decimal, format: '#,##0.#', locale: de}",
-        "  big: decimal",
+        "  big: string  # Looks like an id: for a quantity, choose decimal",
         '  "[a.b]": string',
         "  # none: was always NULL",
+    ]
+
+
+def test_infer_keeps_long_digits_as_text_unless_they_are_signed_or_have_fractions(penstock):
+    penstock.write(
+        "rows.csv", "card,seconds,balance,sum\n4111222233334444,1700000000,-1,0.5\n0,1,411122223333,411122223333\n"
+    )
+    assert penstock("infer", "rows.csv").stdout.splitlines()[1:] == [
+        "  card: string  # Looks like an id: for a quantity, choose int",
+        "  seconds: int",
+        "  balance: int",
+        "  sum: float",
     ]
 
 

@@ -170,6 +170,11 @@ void DatePattern::write(Time time, const Locale& locale, Workspace& out) const {
 }
 
 std::optional<Time> DatePattern::parse(std::string_view text, const Locale& locale, const TimeZone& zone) const {
+  const std::optional<Time> time = take(text, locale, zone);
+  return text.empty() ? time : std::nullopt;
+}
+
+std::optional<Time> DatePattern::take(std::string_view& text, const Locale& locale, const TimeZone& zone) const {
   Reading reading;
   for (size_t i = 0; i < items_.size(); ++i) {
     const Item& item = items_[i];

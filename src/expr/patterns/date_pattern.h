@@ -20,9 +20,11 @@ class DatePattern {
 
   // In UTC.
   void write(Time time, const Locale& locale, Workspace& out) const;
-  // `zone` is for text that gives none. Text may follow the pattern's end, but an impossible date is refused. Two
-  // digits for `yy` are a year from 1950 to 2049.
+  // `zone` is for text that gives none. All of the text must fit, and an impossible date is refused. Two digits
+  // for `yy` are a year from 1950 to 2049.
   std::optional<Time> parse(std::string_view text, const Locale& locale, const TimeZone& zone) const;
+  // The same, but as in Java anything may follow the pattern's end. That is left in `text`.
+  std::optional<Time> take(std::string_view& text, const Locale& locale, const TimeZone& zone) const;
 
  private:
   // A run of one letter or, with none, plain text.

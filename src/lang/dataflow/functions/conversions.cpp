@@ -132,7 +132,7 @@ class ToDate {
       const DatePattern* prepared = patterns_[*pattern];
       const Locale* locale = locales_[tag.value_or("")];
       if (prepared == nullptr || locale == nullptr) return bad_setting();
-      time = prepared->parse(text, *locale, TimeZone());
+      time = prepared->take(text, *locale, TimeZone());
     } else {
       time = take_loose_date(text).and_then(from_civil);
     }
@@ -157,8 +157,8 @@ class ToTimestamp {
     const DatePattern* prepared = patterns_[pattern.value_or("")];
     const TimeZone* zone = zones_[zone_name.value_or("UTC")];
     if (prepared == nullptr || zone == nullptr) return bad_setting();
-    const Text text = trim(display_text(value, arena));
-    const std::optional<Time> time = pattern ? prepared->parse(text, english_, *zone) : parse_loose_time(text, *zone);
+    Text text = trim(display_text(value, arena));
+    const std::optional<Time> time = pattern ? prepared->take(text, english_, *zone) : parse_loose_time(text, *zone);
     return time ? checked_time(*time) : unconvertible();
   }
 
