@@ -22,6 +22,7 @@ TABLE = [{"sku": "A", "n": "1"}, {"sku": "B, c", "n": "00501"}]
         "sep=|\r\nsku|n\r\nA|1\r\nB, c|00501\r\n",
         '\n\n sku , n \n\nA,1\n,\n  \n"B, c",00501\n\n',
         'Stock report,\n\nsku,n\nA,1\n"B, c",00501\n',
+        "Stock report\nsku;n\nA;1\nB, c;00501\n",
     ],
 )
 def test_csv_as_people_save_it(penstock, text):
@@ -39,6 +40,22 @@ def test_a_lone_column_in_use_is_not_taken_for_a_title(penstock):
     result = penstock("query", "SELECT name FROM i", "-i", "i=in.csv", status=3)
     assert [row["name"] for row in result.rows] == ["Ann", "Bob", "Eve"]
     assert "2 cells" in result.stderr
+
+
+def test_a_title_that_could_be_a_lone_columns_header_needs_the_delimiter(penstock):
+    penstock.write("in.csv", "name\nSmith, John\nDoe, Jane\n")
+    query = ["query", ALL, "-i", "i=in.csv"]
+    result = penstock(*query, status=1)
+    assert not result.stdout
+    assert "Set its delimiter" in result.stderr
+    assert penstock(*query, "--input-option", "delimiter=tab").rows == [{"name": "Smith, John"}, {"name": "Doe, Jane"}]
+    assert penstock(*query, "--input-option", "delimiter=,").rows == [{"Smith": "Doe", "John": "Jane"}]
+
+
+@pytest.mark.parametrize(("title", "fields"), [("Staff,\n", "*"), ("Staff\n\n", "*"), ("Staff\n", "name, city")])
+def test_a_title_above_a_table_of_text(penstock, title, fields):
+    penstock.write("in.csv", title + "name,city\nAnn,Oslo\n")
+    assert penstock("query", f"SELECT {fields} FROM i", "-i", "i=in.csv").rows == [{"name": "Ann", "city": "Oslo"}]
 
 
 def test_values_pass_through_unchanged(penstock):

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -22,6 +23,7 @@ struct Line {
   size_t filled = 0;
   size_t start = 0;
   size_t end = 0;
+  bool has_quotes = false;
   bool well_quoted = true;
   bool spaced = true;  // A space follows each delimiter that anything follows.
 };
@@ -38,6 +40,7 @@ std::vector<Line> first_lines(std::string_view sample, Separator separator) {
     for (size_t i = 0; i < splitter.cell_count(); ++i) {
       line.cells.emplace_back(trim(line.well_quoted ? splitter.cell(i, arena).bytes() : splitter.raw_cell(i)));
       line.spaced &= i == 0 || splitter.raw_cell(i).find_first_not_of(' ') != 0;
+      line.has_quotes |= splitter.raw_cell(i).starts_with('"');
       line.filled += line.cells.back().empty() ? 0 : 1;
     }
     if (line.filled > 0) lines.push_back(std::move(line));
@@ -48,6 +51,8 @@ std::vector<Line> first_lines(std::string_view sample, Separator separator) {
 bool is_requested(std::string_view name, const DecodeRequest& request) {
   return std::ranges::any_of(request.fields, [&](const auto& field) { return same_name(field.request.name, name); });
 }
+
+bool is_value(const std::string& cell) { return !as_spelled(Value::text(Buffer(cell).view())).is_textual(); }
 
 // Lines such as headings over groups of columns, which have gaps and name no field in use, above one that names them
 // all.
@@ -70,9 +75,6 @@ size_t count_title_lines(const std::vector<Line>& lines, const DecodeRequest& re
   });
   const auto count = static_cast<size_t>(header - lines.begin());
   if (count > max_title_lines || count + 1 >= lines.size() || header->filled < 2) return 0;
-  const auto is_value = [](const std::string& cell) {
-    return !as_spelled(Value::text(Buffer(cell).view())).is_textual();
-  };
   const auto as_wide = [&](const Line& line) { return line.cells.size() == header->cells.size(); };
   const bool table_follows = 2 * std::count_if(header + 1, lines.end(), as_wide) > lines.end() - header - 1;
   return table_follows && std::ranges::none_of(header->cells, is_value) ? count : 0;
@@ -88,6 +90,22 @@ struct Reading {
     const size_t width = lines.empty() || !lines[title_lines].well_quoted ? 0 : lines[title_lines].cells.size();
     const auto fits = [&](const Line& line) { return line.well_quoted && line.cells.size() == width; };
     return std::tuple(width > 1, std::ranges::count_if(lines, fits), width);
+  }
+
+  // Whether the title could as well be the header of one column, whose cells hold the delimiter.
+  bool could_be_one_column(const DecodeRequest& request) const {
+    if (title_lines == 0 || separator.delimiter == '\t') return false;
+    const Line& title = lines[title_lines - 1];
+    const Line& header = lines[title_lines];
+    const bool is_set_apart = title.cells.size() > 1 || title.end < header.start;
+    const auto in_use = [&](const std::string& cell) { return is_requested(cell, request); };
+    // Unlike the header, it has a number or a time; or it is quoted as a table's row is.
+    const auto is_row = [](const Line& line) {
+      return line.filled > 1 && (line.has_quotes || std::ranges::any_of(line.cells, is_value));
+    };
+    const std::span<const Line> rows = std::span(lines).subspan(title_lines + 1);
+    return !is_set_apart && std::ranges::none_of(header.cells, in_use) &&
+           2 * std::ranges::count_if(rows, is_row) <= std::ssize(rows);
   }
 };
 
@@ -119,6 +137,13 @@ TableStart read_table_start(std::string_view sample, const FormatOptions& option
     if (!best || (std::get<0>(reading.merit()) && reading.merit() > best->merit())) best = std::move(reading);
   }
   if (best->lines.empty()) return {.size = sample.size()};
+  if (delimiters.size() > 1 && best->could_be_one_column(request)) {
+    throw Error::failure(
+        fmt::format("Cannot tell whether {} starts with a title, or is one column whose cells hold '{}'", file_name,
+                    best->separator.delimiter),
+        fmt::format("Set its delimiter: to '{}' if that is a title, or to tab to read each line as one cell.",
+                    best->separator.delimiter));
+  }
 
   Line& first = best->lines[best->title_lines];
   if (!options.header) std::ranges::fill(first.cells, "");
