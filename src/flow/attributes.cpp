@@ -46,7 +46,7 @@ void lend_attributes(Plan& plan, Relation& rows, const RowShape& attributes, std
     if (has_word(mentions, fold_name(*attribute.name))) holder.edits.push_back({*attribute.name, attribute.column});
   }
   if (holder.edits.empty()) return;
-  holder.column = plan.add_column(std::string(holder_name));
+  holder.column = plan.add_helper_column(std::string(holder_name));
   rows.node = plan.add(Project{{{holder.column, {constant(Value()), "attributes"}}}}, {rows.node});
   rows.shape.push_back(std::move(holder));
 }

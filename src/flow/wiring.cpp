@@ -53,6 +53,7 @@ class Wiring {
     std::vector<Wired*> upstream;
     enum class Visit : uint8_t { not_yet, under_way, done } visit = Visit::not_yet;
     bool follows_rejects = false;
+    bool past_mask = false;
     StageId id = 0;
     std::vector<Port> ports;
 
@@ -185,7 +186,10 @@ class Wiring {
     if (stage.watches()) {
       for (const Wired* watched : stage.upstream) lowering.watched.push_back(watched->id);
     }
+    const size_t masked_before = plan_.masked_names.size();
     spec.lower(lowering);
+    stage.past_mask =
+        plan_.masked_names.size() > masked_before || std::ranges::any_of(stage.upstream, &Wired::past_mask);
     if (lowering.outputs.empty()) lowering.outputs.push_back({"output", lowering.rows, spec.name.where});
     for (sql::NamedRelation& output : lowering.outputs)
       add_port(stage, {std::move(output)}, first, lowering.new_attributes);
@@ -205,6 +209,7 @@ class Wiring {
     if (plan_.nodes[node].stage != stage.id || std::ranges::contains(results, node))
       node = plan_.add(Project(), {node});
     results.push_back(node);
+    if (stage.spec->role != Role::output) plan_.result_rows[node] = {port.relation.shape, stage.past_mask};
     lowered_.back().outputs.push_back(port);
     stage.ports.push_back(std::move(port));
   }

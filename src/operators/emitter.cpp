@@ -3,6 +3,8 @@
 #include <numeric>
 #include <vector>
 
+#include "operators/rejected_row.h"
+
 namespace penstock {
 namespace {
 
@@ -12,21 +14,18 @@ std::vector<ColumnId> numbered(size_t count) {
   return ids;
 }
 
-template <class ValueAt>
-std::vector<Field> named(std::span<const ColumnId> columns, const Plan& plan, ValueAt value_at) {
-  std::vector<Field> fields;
-  fields.reserve(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) fields.push_back({plan.column_names[columns[i]], value_at(i)});
-  return fields;
+const RowShape& shown_of_input(const OperatorContext& context) {
+  return context.plan.nodes[context.node.inputs.front()].shown;
 }
 
 }  // namespace
 
 Emitter::Emitter(size_t width, Row batch_size) : builder_(width, numbered(width), batch_size) {}
 
-void Emitter::reject_row(Position position, std::span<const ColumnId> columns, const Plan& plan,
+void Emitter::reject_row(Position position, std::span<const ColumnId> columns, const OperatorContext& context,
                          std::string_view reason, Output& output) {
-  output.reject(position, named(columns, plan, [&](size_t i) { return get(i); }), reason);
+  const auto value_at = [&](size_t i) { return get(i); };
+  reject_columns(context.plan, shown_of_input(context), columns, value_at, position, reason, output);
 }
 
 void Emitter::flush(Output& output) {
@@ -35,9 +34,10 @@ void Emitter::flush(Output& output) {
   bytes_ = 0;
 }
 
-void reject_as_fields(const Batch& batch, Row row, std::span<const ColumnId> columns, const Plan& plan,
+void reject_as_fields(const Batch& batch, Row row, std::span<const ColumnId> columns, const OperatorContext& context,
                       std::string_view reason, Output& output) {
-  output.reject(batch.positions[row], named(columns, plan, [&](size_t i) { return batch.columns[i][row]; }), reason);
+  const auto value_at = [&](size_t i) { return batch.columns[i][row]; };
+  reject_columns(context.plan, shown_of_input(context), columns, value_at, batch.positions[row], reason, output);
 }
 
 }  // namespace penstock

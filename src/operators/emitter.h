@@ -33,8 +33,8 @@ class Emitter {
     if (builder_.full() || bytes_ > max_batch_bytes) flush(output);
   }
   // Instead of `end_row`: rejects the row as its first cells, which hold these columns of the plan.
-  void reject_row(Position position, std::span<const ColumnId> columns, const Plan& plan, std::string_view reason,
-                  Output& output);
+  void reject_row(Position position, std::span<const ColumnId> columns, const OperatorContext& context,
+                  std::string_view reason, Output& output);
   void flush(Output& output);
 
  private:
@@ -45,7 +45,7 @@ class Emitter {
 };
 
 // Rejects a row of a batch whose first columns hold these columns of the plan.
-void reject_as_fields(const Batch& batch, Row row, std::span<const ColumnId> columns, const Plan& plan,
+void reject_as_fields(const Batch& batch, Row row, std::span<const ColumnId> columns, const OperatorContext& context,
                       std::string_view reason, Output& output);
 
 }  // namespace penstock

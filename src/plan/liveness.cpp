@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "plan/ancestry.h"
 #include "plan/passes.h"
 
 namespace penstock {
@@ -145,10 +146,41 @@ bool is_idle(const Node& node) {
   return (project != nullptr && project->definitions.empty()) || (analytic != nullptr && analytic->calls.empty());
 }
 
+// Past a mask a row's raw bytes cannot be kept, so a rejected one is kept as it entered its stage.
+void choose_shown_fields(Plan& plan) {
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    Node& node = plan.nodes[id];
+    if (const auto result = plan.result_rows.find(id); result != plan.result_rows.end()) {
+      node.shown = result->second.past_mask ? result->second.shape : RowShape();
+    } else if (!node.inputs.empty() && has_columns_of(plan, id, node.inputs.front())) {
+      node.shown = plan.nodes[node.inputs.front()].shown;
+    }
+  }
+}
+
+// By node: the columns that are wanted for the sake of rejected rows.
+std::vector<ColumnSet> wanted_for_rejects(const Plan& plan) {
+  std::vector<bool> is_read(plan.nodes.size());
+  for (const Node& node : plan.nodes) {
+    if (node.as<Rejects>() != nullptr) continue;
+    for (const NodeId input : node.inputs) is_read[input] = true;
+  }
+  std::vector<ColumnSet> wanted(plan.nodes.size());
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    // A result that is only watched for rejects is computed as if it were written.
+    const auto result = is_read[id] ? plan.result_rows.end() : plan.result_rows.find(id);
+    const std::vector<ColumnId> columns =
+        columns_of(result != plan.result_rows.end() ? result->second.shape : plan.nodes[id].shown);
+    wanted[id].insert(columns.begin(), columns.end());
+  }
+  return wanted;
+}
+
 }  // namespace
 
 void prune_columns(Plan& plan) {
-  std::vector<ColumnSet> wanted(plan.nodes.size());
+  choose_shown_fields(plan);
+  std::vector<ColumnSet> wanted = wanted_for_rejects(plan);
   for (size_t id = plan.nodes.size(); id-- > 0;) {
     Node& node = plan.nodes[id];
     node.live.assign(wanted[id].begin(), wanted[id].end());

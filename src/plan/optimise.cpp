@@ -32,6 +32,9 @@ void rebuild(Plan& plan, const std::function<std::optional<NodeId>(NodeId, Node)
     std::erase_if(stage.results, [&](NodeId result) { return !new_ids[result]; });
     for (NodeId& result : stage.results) result = *new_ids[result];
   }
+  for (auto& [result, rows] : std::exchange(plan.result_rows, {})) {
+    if (new_ids[result]) plan.result_rows.emplace(*new_ids[result], std::move(rows));
+  }
 }
 
 NodeId append(Plan& plan, Node node) {

@@ -9,7 +9,8 @@
 // The optimiser's passes, and what they share. Each visits a node once.
 namespace penstock {
 
-// Drops what defines unread columns, then the nodes left with nothing to do, and sets each node's `live`.
+// Drops what defines unread columns, then the nodes left with nothing to do, and sets each node's `live` and
+// `shown`.
 void prune_columns(Plan& plan);
 // Moves conditions toward the scans, within their stage.
 void push_filters_down(Plan& plan);

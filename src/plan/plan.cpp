@@ -131,6 +131,8 @@ ColumnId Plan::add_column(std::string name) {
   return static_cast<ColumnId>(column_names.size() - 1);
 }
 
+ColumnId Plan::add_helper_column(std::string name) { return *helper_columns.insert(add_column(std::move(name))).first; }
+
 std::optional<ColumnId> Plan::pull_field(ColumnId star, const FieldRequest& request) {
   return FieldPuller(*this, request).pull(star);
 }

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,8 @@ struct Node {
   StageId stage = 0;
   // Set by the optimiser: the columns that later nodes read from this one, ascending.
   std::vector<ColumnId> live;
+  // Set by it too, past a mask: the fields that one of these rows is kept as if it is rejected. They are all live.
+  RowShape shown;
 
   template <class Kind>
   const Kind* as() const {
@@ -42,6 +46,12 @@ struct Stage {
   ErrorPolicy on_error = ErrorPolicy::reject;
 };
 
+// The rows of one of a stage's results.
+struct ResultRows {
+  RowShape shape;
+  bool past_mask = false;
+};
+
 // Counts the values that a conversion turned to NULL instead of rejecting their rows, for the run to report.
 struct FailedConversions {
   StageId stage = 0;
@@ -53,7 +63,9 @@ struct FailedConversions {
 struct Plan {
   std::vector<Node> nodes;  // Each after its inputs.
   std::vector<Stage> stages;
+  std::map<NodeId, ResultRows> result_rows;
   std::vector<std::string> column_names;  // By ColumnId, for people: they need not be unique.
+  std::set<ColumnId> helper_columns;      // Those that are no field of any row.
   std::vector<std::string> masked_names;  // Fields that a raw row must not show once it has passed a mask.
   std::vector<Diagnostic> warnings;
   std::vector<FailedConversions> failed_conversions;
@@ -64,6 +76,7 @@ struct Plan {
   StageId start_stage(std::string name);
   NodeId add(Operation operation, std::vector<NodeId> inputs);
   ColumnId add_column(std::string name);
+  ColumnId add_helper_column(std::string name);
 
   // A column with one field of the rows in the column `star`, decoded by the scan and carried through every join and
   // union since. None if `star` does not come straight from scans.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "operators/formulas.h"
+#include "operators/rejected_row.h"
 
 namespace penstock {
 
@@ -171,14 +172,14 @@ void NodeOutput::emit(const Batch& batch) {
 }
 
 void NodeOutput::reject(const Batch& batch, Row row, std::string_view reason) {
-  const Plan& plan = worker_.execution().plan;
-  std::vector<Field> fields;
   if (batch.originals != nullptr) {
-    fields.push_back({"", batch.originals[row]});
-  } else {
-    for (const ColumnId id : plan.nodes[*from_].live) fields.push_back({plan.column_names[id], batch.columns[id][row]});
+    const Field original{"", batch.originals[row]};
+    return reject(batch.positions[row], {&original, 1}, reason);
   }
-  reject(batch.positions[row], fields, reason);
+  const Plan& plan = worker_.execution().plan;
+  const Node& from = plan.nodes[*from_];
+  const auto value_at = [&](size_t i) { return batch.columns[from.live[i]][row]; };
+  reject_columns(plan, from.shown, from.live, value_at, batch.positions[row], reason, *this);
 }
 
 void NodeOutput::reject(Position position, std::span<const Field> fields, std::string_view reason) {

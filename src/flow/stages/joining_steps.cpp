@@ -58,8 +58,8 @@ void add_join(Lowering& stage, Relation& right, const KeyPairs& keys, bool outer
     ReferenceJoin join{.table = make_side(stage, right.shape), .outer = outer, .first_only = first_only};
     left.node = stage.plan.add(std::move(join), {left.node, right.node});
   } else {
-    StreamJoin join{make_side(stage, left.shape), make_side(stage, right.shape), stage.plan.add_column("left.time"),
-                    stage.plan.add_column("right.time")};
+    StreamJoin join{make_side(stage, left.shape), make_side(stage, right.shape),
+                    stage.plan.add_helper_column("left.time"), stage.plan.add_helper_column("right.time")};
     if (within) join.range = {-within->ticks, within->ticks};
     join.outer = outer;
     left.node = stage.plan.add(std::move(join), {left.node, right.node});

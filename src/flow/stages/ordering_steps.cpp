@@ -24,8 +24,7 @@ inline constexpr Choices<Kind> choices<Kind> = {{"row_number", Kind::row_number}
 
 namespace {
 
-ColumnId add_count(Lowering& stage, Over over, Kind kind, const std::string& name) {
-  const ColumnId count = stage.plan.add_column(name);
+ColumnId add_count(Lowering& stage, Over over, Kind kind, ColumnId count) {
   stage.assembly.types[count] = FieldType::integer;
   over.calls.push_back({.column = count, .kind = kind});
   stage.add(std::move(over));
@@ -70,7 +69,8 @@ struct RankStep : Partitioning {
   }
 
   void lower(Lowering& stage) const {
-    const ColumnId rank = add_count(stage, over(stage), dense ? Kind::dense_rank : Kind::rank, as.value);
+    const ColumnId rank =
+        add_count(stage, over(stage), dense ? Kind::dense_rank : Kind::rank, stage.plan.add_column(as.value));
     set_field(stage.rows.shape, as.value, rank);
   }
 };
@@ -99,7 +99,8 @@ struct SurrogateKeyStep {
     if (step == 0 || step > INT64_MAX || start > INT64_MAX)
       throw Error::authoring("'start' and 'step' must fit an int, and 'step' cannot be 0");
     const auto number = [](uint64_t value) { return constant(Value::integer(static_cast<int64_t>(value))); };
-    const ExprPtr before = call("-", {column(add_count(stage, {}, Kind::row_number, "row number")), number(1)});
+    const ColumnId place = add_count(stage, {}, Kind::row_number, stage.plan.add_helper_column("row number"));
+    const ExprPtr before = call("-", {column(place), number(1)});
     FieldEditor editor(stage);
     const ColumnId key =
         editor.define(as.value, {call("+", {number(start), call("*", {before, number(step)})}), as.value});
@@ -205,7 +206,7 @@ struct DistinctStep {
 }  // namespace
 
 Formula mark_firsts(Lowering& stage, Relation& rows, std::vector<Formula> keys, Duration within) {
-  const Analytic::Call earlier{.column = stage.plan.add_column("seen before"),
+  const Analytic::Call earlier{.column = stage.plan.add_helper_column("seen before"),
                                .argument = {constant(Value::boolean(true)), "true"},
                                .duration = within};
   rows.node = stage.plan.add(Analytic{std::move(keys), {earlier}}, {rows.node});
@@ -215,8 +216,9 @@ Formula mark_firsts(Lowering& stage, Relation& rows, std::vector<Formula> keys, 
 Formula mark_firsts_in_order(Lowering& stage, std::vector<Formula> keys) {
   if (!follows_sort(stage.plan, stage.rows.node))
     return mark_firsts(stage, stage.rows, std::move(keys), last_valid_time);
-  const ColumnId place = add_count(stage, {}, Kind::row_number, "row number");
-  const ColumnId turn = add_count(stage, {.partition = std::move(keys)}, Kind::row_number, "occurrence");
+  const ColumnId place = add_count(stage, {}, Kind::row_number, stage.plan.add_helper_column("row number"));
+  const ColumnId turn =
+      add_count(stage, {.partition = std::move(keys)}, Kind::row_number, stage.plan.add_helper_column("occurrence"));
   stage.add(Sort{{{{column(place), "row number"}}}});
   return {call("=", {column(turn), constant(Value::integer(1))}), "first"};
 }

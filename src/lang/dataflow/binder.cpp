@@ -102,7 +102,7 @@ ExprPtr Binder::row_number() {
     throw Error::authoring("Rows cannot be numbered here", {}, "Do it in a derive step before or after this one.");
   if (row_number_) return row_number_;
   const bool sorted = follows_sort(plan_, rows_.node);
-  const ColumnId number = plan_.add_column("row number");
+  const ColumnId number = plan_.add_helper_column("row number");
   add_node(Analytic{.calls = {{.column = number, .kind = Analytic::Call::Kind::row_number}}, .as_rows_come = sorted});
   row_number_ = column(number);
   if (sorted) add_node(Sort{{{{row_number_, "row number"}}}});

@@ -67,8 +67,8 @@ void add_stream_join(Context& context, Scope& scope, Scope right, const Attachme
   }
   const std::string left_name = scope.sources.front().name;
   const std::string right_name = right.sources.front().name;
-  StreamJoin node{.left_time = context.plan.add_column("left.time"),
-                  .right_time = context.plan.add_column("right.time"),
+  StreamJoin node{.left_time = context.plan.add_helper_column("left.time"),
+                  .right_time = context.plan.add_helper_column("right.time"),
                   .outer = join.outer};
   node.left = make_side(context, scope, node.left_time);
   node.right = make_side(context, right, node.right_time);

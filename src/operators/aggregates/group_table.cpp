@@ -143,7 +143,7 @@ void GroupEmitter::emit(Entry* first, Time time, Output& output, ResultOf result
     const Value result = result_of(accumulators_[i]);
     if (result.is_error()) [[unlikely]] {
       const std::string reason = failure_reason(subject_of(*aggregation_.calls[i].call), result);
-      return emitter_.reject_row(position, aggregation_.key_ids, aggregation_.context.plan, reason, output);
+      return emitter_.reject_row(position, aggregation_.key_ids, aggregation_.context, reason, output);
     }
     emitter_.set(key_count + i, result);
   }

@@ -39,7 +39,7 @@ class AnalyticOperator final : public Operator {
       std::erase_if(kept_, [&](Row row) {
         if (!values[row].is_error()) return false;
         const std::string reason = failure_reason(subject_of(layout_->calls[i].call.aggregate), values[row]);
-        reject_as_fields(batch, row, layout_->carried, layout_->context.plan, reason, output);
+        reject_as_fields(batch, row, layout_->carried, layout_->context, reason, output);
         return true;
       });
     }

@@ -225,7 +225,7 @@ class OverOperator final : public Operator {
       const Value value = result(i, batch, row);
       if (value.is_error()) {
         const std::string reason = failure_reason(subject_of(layout_->calls[i].call->aggregate), value);
-        return emitter_.reject_row(batch.positions[row], carried, layout_->context.plan, reason, output);
+        return emitter_.reject_row(batch.positions[row], carried, layout_->context, reason, output);
       }
       emitter_.copy(carried.size() + i, value);
     }

@@ -155,7 +155,7 @@ class StreamJoinOperator final : public Operator {
         kept[count++] = row;
       } else if (verdict.is_error()) {
         const std::string reason = failure_reason(layout_->join.condition, verdict);
-        reject_as_fields(batch, row, layout_->results, layout_->context.plan, reason, output);
+        reject_as_fields(batch, row, layout_->results, layout_->context, reason, output);
       } else {
         continue;
       }
