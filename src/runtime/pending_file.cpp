@@ -20,8 +20,9 @@ std::string unique_suffix() {
   return fmt::format("{:08x}", random() >> 32);
 }
 
-PendingFile::PendingFile(FileSystem& files, const std::string& path, unsigned permissions, std::string spill_folder)
-    : files_(files), path_(path), target_(path), spill_folder_(std::move(spill_folder)) {
+PendingFile::PendingFile(FileSystem& files, const std::string& path, unsigned permissions, std::string spill_folder,
+                         const Mark& mark)
+    : files_(files), names_{path, path}, spill_folder_(std::move(spill_folder)) {
   if (const std::optional<FileStatus> existing = files.status(path)) {
     if (existing->kind == FileStatus::Kind::folder)
       throw Error::failure(fmt::format("Cannot write {}: it is a folder", path));
@@ -29,16 +30,21 @@ PendingFile::PendingFile(FileSystem& files, const std::string& path, unsigned pe
       file_ = files.open_to_append(path);
       return;
     }
-    target_ = files.resolve(path);
+    names_.target = files.resolve(path);
     permissions &= existing->permissions | FileSystem::private_permissions;
   }
-  files.make_folders(folder_of(target_));
-  temporary_ = fmt::format("{}_tmp_{}_{:.50}", folder_of(target_), unique_suffix(), name_of(target_));
-  under_final_name([&] { file_ = files.create(temporary_, permissions); });
+  const std::string folder = folder_of(names_.target);
+  files.make_folders(folder);
+  names_.temporary = fmt::format("{}{}{}{}_{:.50}", folder, name_start, mark ? mark(folder) : "", unique_suffix(),
+                                 name_of(names_.target));
+  under_final_name([&] { file_ = files.create(names_.temporary, permissions); });
 }
 
+PendingFile::PendingFile(FileSystem& files, Names names, uint64_t size)
+    : files_(files), names_(std::move(names)), size_(size), kept_(true) {}
+
 PendingFile::~PendingFile() {
-  if (!is_stream() && !committed_) files_.remove(temporary_);
+  if (!is_stream() && !kept_) files_.remove(names_.temporary);
 }
 
 void PendingFile::under_final_name(const std::function<void()>& action) const {
@@ -46,17 +52,18 @@ void PendingFile::under_final_name(const std::function<void()>& action) const {
     action();
   } catch (const Error& error) {
     if (is_stream()) throw;
-    throw Error::failure(absl::StrReplaceAll(error.diagnostic().message, {{temporary_, path_}}));
+    throw Error::failure(absl::StrReplaceAll(error.diagnostic().message, {{names_.temporary, names_.path}}));
   }
 }
 
 File& PendingFile::open() {
-  if (!file_) file_ = files_.open_to_append(temporary_);
+  if (!file_) file_ = files_.open_to_append(names_.temporary);
   return *file_;
 }
 
 void PendingFile::write(std::string_view bytes) {
   size_ += bytes.size();
+  changed_ = true;
   if (pending_.size() + bytes.size() < write_size) return pending_.append(bytes);
   flush();
   write_through(bytes);
@@ -77,7 +84,7 @@ void PendingFile::write_through(std::string_view bytes) {
 
 size_t PendingFile::read_at(uint64_t offset, std::span<char> into) {
   flush();
-  if (!reader_) reader_ = files_.open(temporary_);
+  if (!reader_) reader_ = files_.open(names_.temporary);
   return reader_->read_at(offset, into);
 }
 
@@ -104,6 +111,12 @@ void PendingFile::rest() {
   if (!is_stream()) file_.reset();
 }
 
+bool PendingFile::keep() {
+  flush();
+  kept_ = true;
+  return std::exchange(changed_, false);
+}
+
 void PendingFile::sync() {
   if (is_stream()) return;
   flush();
@@ -116,8 +129,8 @@ void PendingFile::commit() {
     hold(false);
     return flush();
   }
-  files_.rename(temporary_, target_);
-  committed_ = true;
+  files_.rename(names_.temporary, names_.target);
+  kept_ = true;
 }
 
 }  // namespace penstock

@@ -18,7 +18,13 @@ struct FileSinkConfig {
   FormatOptions options;
   uint64_t max_records = 0;  // In one file; 0 for no limit.
   uint64_t max_size = 0;     // A file is closed by the row that takes it to this many bytes; 0 for no limit.
+  Duration max_age = 0;      // Since its first row; 0 for `live_max_age` in a live job, else no limit.
 };
+
+inline constexpr Duration live_max_age = one_minute;
+
+// Throws an authoring Error if the format holds rows back, as a live job's stream must not.
+void check_streamable(const FileSinkConfig& config);
 
 // Throws an authoring Error if the format cannot be told.
 std::unique_ptr<Sink> make_file_sink(FileSinkConfig config);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file_system.h"
 #include "base/text.h"
 #include "data/json_text.h"
 
@@ -92,6 +93,10 @@ std::string PathPattern::escape(std::string_view path) {
   std::string escaped;
   for (const char c : path) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
   return escaped;
+}
+
+std::string PathPattern::root() const {
+  return !parts_.empty() && parts_.front().kind == Part::Kind::literal ? folder_of(parts_.front().text) : "";
 }
 
 std::optional<std::string> PathPattern::expand(Time time, std::span<const Value> field_values, Arena& arena) const {

@@ -28,6 +28,8 @@ class PathPattern {
   // Times within one stretch of this length give one path. 0 if time does not matter.
   Duration time_step() const { return time_step_; }
   bool is_fixed() const { return fields_.empty() && time_step_ == 0; }
+  // The folder that all its paths start with.
+  std::string root() const;
 
   // A value's separators and leading dot are percent-encoded, so that it stays one name in its folder. Empty if a
   // value is too long for a name.

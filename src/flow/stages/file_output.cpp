@@ -6,6 +6,7 @@
 #include "flow/fields.h"
 #include "flow/stages/file_options.h"
 #include "flow/stages/stages.h"
+#include "plan/ancestry.h"
 
 namespace penstock::flow {
 
@@ -19,6 +20,7 @@ struct FileOutput : FileOptions, DeclaredFields {
   JsonStyle json_style{};
   uint64_t max_records = 0;
   Size max_size;
+  Period max_age;
   Text time_zone;
 
   static StageInfo info() {
@@ -43,6 +45,8 @@ struct FileOutput : FileOptions, DeclaredFields {
         .by_default("lines")
         .add("max_records", &FileOutput::max_records, "Starts a new file after this many rows.")
         .add("max_size", &FileOutput::max_size, "Starts a new file once one has reached this size, before compression.")
+        .add("max_age", &FileOutput::max_age,
+             "Closes a file this long after its first row. In a live job `1m`, unless the path names one file.")
         .add("time_zone", &FileOutput::time_zone, "The IANA zone of times in the path, instead of UTC.");
     return add_field_options(
         options, "Fields to convert, and to spell by their format. A row in which one does not fit is rejected.");
@@ -50,8 +54,11 @@ struct FileOutput : FileOptions, DeclaredFields {
 
   void lower(Lowering& stage) const {
     require_path();
-    FileSinkConfig config{
-        .format = format.format, .options = format_options(), .max_records = max_records, .max_size = max_size.bytes};
+    FileSinkConfig config{.format = format.format,
+                          .options = format_options(),
+                          .max_records = max_records,
+                          .max_size = max_size.bytes,
+                          .max_age = max_age.ticks};
     config.options.json_style = json_style;
     located(time_zone.where, [&] { return PathPattern("{date}", time_zone.value); });
     config.path = located(path.where, [&] {
@@ -68,21 +75,35 @@ struct FileOutput : FileOptions, DeclaredFields {
     stage.add(std::move(write));
 
     const std::string place = is_standard_stream() ? "standard output" : config.path.text();
-    const bool names_its_files = path.value.ends_with('/') || max_records > 0 || max_size.bytes > 0;
+    const bool live = is_live(stage.plan, stage.rows.node);
+    const bool names_its_files = path.value.ends_with('/') || max_records > 0 || max_size.bytes > 0 ||
+                                 max_age.ticks > 0 || (live && !config.path.is_fixed());
+    if (is_standard_stream() && live) located(path.where, [&] { check_streamable(config); });
     if (is_standard_stream()) require_unshared(stage.assembly.outputs, place, path.where);
-    stage.assembly.outputs.push_back({stage.spec.name.value, place, guarantee(names_its_files)});
-    const bool is_displayed = is_standard_stream() && stage.assembly.make_display && format.format == nullptr &&
-                              json_style == JsonStyle::lines && !compression.chosen;
+    stage.assembly.outputs.push_back({stage.spec.name.value, place, guarantee(names_its_files, live)});
+    const bool is_displayed = is_standard_stream() && !live && stage.assembly.make_display &&
+                              format.format == nullptr && json_style == JsonStyle::lines && !compression.chosen;
     stage.assembly.streams_to_standard_output |= is_standard_stream() && !is_displayed;
     stage.assembly.job.sinks.push_back(is_displayed ? stage.assembly.make_display() : located(path.where, [&] {
       return make_file_sink(std::move(config));
     }));
   }
 
-  std::string guarantee(bool names_its_files) const {
-    if (is_standard_stream()) return "exactly once if the run succeeds; rows printed before a failure stay printed";
-    if (names_its_files) return "exactly once in each run; files appear whole, and another run adds files of its own";
-    return "exactly once; the file appears whole when the run succeeds, and replaces an older one";
+  std::string guarantee(bool names_its_files, bool live) const {
+    const bool is_stream =
+        is_standard_stream() || path.value.starts_with("/dev/std") || path.value.starts_with("/dev/fd/");
+    if (live) {
+      if (is_stream)
+        return "at least once; rows are printed as they come, and again if a crash comes before their checkpoint";
+      if (names_its_files) return "exactly once; files appear whole, after the checkpoint that follows their closing";
+      return "exactly once; the file appears whole when the job stops, and gains rows each time it is resumed";
+    }
+    if (is_stream) return "exactly once if the run succeeds; rows printed before a failure stay printed";
+    if (names_its_files)
+      return "exactly once in each run, or in all runs on one --state; files appear whole, and another run adds files "
+             "of its own";
+    return "exactly once; the file appears whole when the run succeeds, and replaces an older one, or gains rows if an "
+           "earlier run on the same --state wrote it";
   }
 };
 

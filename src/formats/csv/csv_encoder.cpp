@@ -10,6 +10,7 @@
 #include "data/json_text.h"
 #include "formats/csv/csv.h"
 #include "formats/csv/row_splitter.h"
+#include "formats/resumable_encoder.h"
 
 namespace penstock {
 namespace {
@@ -42,6 +43,15 @@ size_t cell_size_bound(std::string_view text) { return 3 + 2 * text.size(); }
 void end_line(Buffer& out, size_t cells) {
   if (cells > 0) out.resize(out.size() - 1);
   out.append("\r\n");
+}
+
+// In what this encoder wrote, a line feed ends a row if an even number of quotes lie before it.
+size_t whole_rows_size(std::string_view rows) {
+  for (bool quoted = std::ranges::count(rows, '"') % 2 == 1; !rows.empty(); rows.remove_suffix(1)) {
+    if (rows.back() == '\n' && !quoted) break;
+    quoted ^= rows.back() == '"';
+  }
+  return rows.size();
 }
 
 class CsvRowEncoder final : public RowEncoder {
@@ -80,7 +90,7 @@ class CsvRowEncoder final : public RowEncoder {
 };
 
 // Rows may bring their fields in any order, or only some of them. A new field becomes a new last column.
-class CsvFileEncoder final : public FileEncoder {
+class CsvFileEncoder final : public ResumableEncoder {
  public:
   CsvFileEncoder(char delimiter, bool with_header)
       : delimiter_(delimiter), with_header_(with_header), splitter_({delimiter}) {}
@@ -96,9 +106,7 @@ class CsvFileEncoder final : public FileEncoder {
     const std::vector<size_t>& columns = columns_for(header);
     if (columns.size() != names_.size() || !std::ranges::is_sorted(columns)) rows = rearranged(rows, columns);
     out.write(rows);
-    if (stretches_.empty() || stretches_.back().width != names_.size() || stretches_.back().size > stretch_size) {
-      stretches_.push_back({.width = names_.size()});
-    }
+    if (stretches_.empty() || stretches_.back().width != names_.size()) stretches_.push_back({.width = names_.size()});
     stretches_.back().size += rows.size();
   }
 
@@ -114,26 +122,54 @@ class CsvFileEncoder final : public FileEncoder {
   bool needs_rewrite() const override { return !stretches_.empty() && stretches_.front().width < names_.size(); }
 
   void rewrite(File& written, File& out) override {
-    write_header(out);
-    uint64_t offset = header_size_;
+    uint64_t offset = std::exchange(header_size_, write_header(out));
+    Stretch all{.width = names_.size()};
     Buffer rows;
     for (const Stretch& stretch : stretches_) {
-      rows.resize(stretch.size);
-      offset += written.read_at(offset, {rows.data(), rows.size()});
       std::vector<size_t> columns(stretch.width);
       std::ranges::iota(columns, size_t{0});
-      out.write(rearranged(rows.view(), columns));
+      for (const uint64_t end = offset + stretch.size; offset < end;) {
+        const size_t wanted = std::min(std::max(rewrite_block_size, rows.size()), end - offset);
+        char* const room = rows.room(wanted);
+        rows.commit(room + written.read_at(offset, {room, wanted}));
+        offset += wanted;
+        const size_t whole = whole_rows_size(rows.view());
+        const std::string_view wider = rearranged(rows.view().substr(0, whole), columns);
+        out.write(wider);
+        all.size += wider.size();
+        std::memmove(rows.data(), rows.data() + whole, rows.size() - whole);
+        rows.resize(rows.size() - whole);
+      }
     }
+    stretches_ = {all};
+  }
+
+  void save(Buffer& state) const override {
+    state.put(started_);
+    state.put(header_size_);
+    state.put(uint64_t{stretches_.size()});
+    for (const Stretch& stretch : stretches_) state.put(stretch);
+    for (const std::string& name : names_) pack_bytes(state, name);
+  }
+
+  void restore(Unpacker& state) override {
+    started_ = state.get<bool>();
+    header_size_ = state.get<uint64_t>();
+    stretches_.resize(state.get<uint64_t>());
+    for (Stretch& stretch : stretches_) stretch = state.get<Stretch>();
+    std::vector<std::string> names;
+    while (!state.done()) names.emplace_back(state.bytes());
+    add_columns(std::make_shared<const Header>(std::move(names)));
   }
 
  private:
   static constexpr size_t no_column = SIZE_MAX;
-  static constexpr size_t stretch_size = size_t{1} << 20;
+  static constexpr size_t rewrite_block_size = size_t{1} << 20;
 
   // Whole rows that were written with one number of columns.
   struct Stretch {
-    size_t width = 0;
-    size_t size = 0;
+    uint64_t width = 0;
+    uint64_t size = 0;
   };
 
   // The file's column for each of the header's fields. Repeats of a name take its columns in turn.
@@ -194,7 +230,7 @@ class CsvFileEncoder final : public FileEncoder {
   std::map<std::pair<std::string, size_t>, size_t> columns_by_name_;
   HeaderPtr last_header_;
   std::vector<size_t> last_columns_;
-  size_t header_size_ = 0;
+  uint64_t header_size_ = 0;
   std::vector<Stretch> stretches_;
   RowSplitter splitter_;
   Buffer rearranged_;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "data/json_text.h"
 #include "formats/json/json.h"
+#include "formats/resumable_encoder.h"
 
 namespace penstock {
 namespace {
@@ -83,7 +84,7 @@ class JsonRowEncoder final : public RowEncoder {
   HeaderPtr no_header_;
 };
 
-class JsonFileEncoder final : public FileEncoder {
+class JsonFileEncoder final : public ResumableEncoder {
  public:
   explicit JsonFileEncoder(bool array) : array_(array) {}
 
@@ -98,10 +99,18 @@ class JsonFileEncoder final : public FileEncoder {
   }
 
   void finish(File& out) override {
-    if (array_) out.write(started_ ? "\n]\n" : "[]\n");
+    if (array_) out.write(started_ ? array_end : "[]\n");
+  }
+
+  void save(Buffer& state) const override { state.put(started_); }
+  void restore(Unpacker& state) override { started_ = state.get<bool>(); }
+  void reopen(File& finished, uint64_t size, File& out) override {
+    ResumableEncoder::reopen(finished, array_ ? size - array_end.size() : size, out);
   }
 
  private:
+  static constexpr std::string_view array_end = "\n]\n";
+
   bool array_;
   bool started_ = false;
 };

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "formats/resumable_encoder.h"
 #include "formats/streams/backlog.h"
 #include "formats/streams/input_stream.h"
 #include "formats/streams/partial_file.h"
@@ -46,10 +47,11 @@ class CompressingFile final : public PartialFile {
     }
   }
 
-  // Even a file of no bytes has a member.
-  void finish() {
+  // Even a file of no bytes has a member. Returns its size, and is ready for another file.
+  uint64_t finish() {
     members_.push(std::make_shared<Member>(compression_));
     drain(true);
+    return std::exchange(size_, 0);
   }
 
  private:
@@ -82,9 +84,9 @@ class DecompressedFile final : public PartialFile {
   uint64_t offset_ = 0;
 };
 
-class CompressedFileEncoder final : public FileEncoder {
+class CompressedFileEncoder final : public ResumableEncoder {
  public:
-  CompressedFileEncoder(std::unique_ptr<FileEncoder> text, Backlog& backlog, Compression compression)
+  CompressedFileEncoder(std::unique_ptr<ResumableEncoder> text, Backlog& backlog, Compression compression)
       : text_(std::move(text)), compression_(compression), file_(backlog, compression) {}
 
   bool fits(const HeaderPtr& header) override { return text_->fits(header); }
@@ -93,7 +95,7 @@ class CompressedFileEncoder final : public FileEncoder {
   }
   void finish(File& out) override {
     text_->finish(file_.to(out));
-    file_.finish();
+    finished_size_ = file_.finish();
   }
   std::optional<uint64_t> plain_size() const override { return file_.size(); }
 
@@ -102,11 +104,25 @@ class CompressedFileEncoder final : public FileEncoder {
   void rewrite(File& written, File& out) override {
     DecompressedFile plain(written, compression_);
     text_->rewrite(plain, file_.to(out));
-    file_.finish();
+    finished_size_ = file_.finish();
+  }
+
+  void save(Buffer& state) const override {
+    state.put(finished_size_);
+    text_->save(state);
+  }
+  void restore(Unpacker& state) override {
+    finished_size_ = state.get<uint64_t>();
+    text_->restore(state);
+  }
+  void reopen(File& finished, uint64_t /*size*/, File& out) override {
+    DecompressedFile plain(finished, compression_);
+    text_->reopen(plain, finished_size_, file_.to(out));
   }
 
  private:
-  std::unique_ptr<FileEncoder> text_;
+  std::unique_ptr<ResumableEncoder> text_;
+  uint64_t finished_size_ = 0;  // Before compression.
   Compression compression_;
   CompressingFile file_;
 };
@@ -121,7 +137,7 @@ class CompressedOutput final : public OutputFormat {
     return text_->make_row_encoder(shape);
   }
   std::unique_ptr<FileEncoder> make_file_encoder() const override {
-    return std::make_unique<CompressedFileEncoder>(text_->make_file_encoder(), backlog_, compression_);
+    return std::make_unique<CompressedFileEncoder>(ResumableEncoder::make(*text_), backlog_, compression_);
   }
   void work_off_backlog() const override { backlog_.work(); }
 

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "data/json_text.h"
 #include "formats/layouts.h"
+#include "formats/resumable_encoder.h"
 
 namespace penstock {
 namespace {
@@ -96,7 +97,7 @@ class LineRowEncoder final : public RowEncoder {
   HeaderPtr no_header_;
 };
 
-class LineFileEncoder final : public FileEncoder {
+class LineFileEncoder final : public ResumableEncoder {
  public:
   void append(const HeaderPtr& /*header*/, std::string_view rows, File& out) override { out.write(rows); }
 };

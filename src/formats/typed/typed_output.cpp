@@ -10,6 +10,7 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "data/packing.h"
+#include "formats/resumable_encoder.h"
 #include "formats/streams/input_stream.h"
 #include "formats/streams/partial_file.h"
 
@@ -38,6 +39,18 @@ size_t first_row_size(std::string_view rows) { return load<uint32_t>(rows.data()
 struct TypedHeader : Header {
   TypedHeader(const Header& header, Columns all_types, bool complete)
       : Header(header.names()), types(std::move(all_types)), covers_rows(complete) {}
+
+  // A Header has no virtual functions, so its deleter tells that it is one of these.
+  struct Deleter {
+    void operator()(const TypedHeader* header) const { std::default_delete<const TypedHeader>()(header); }
+  };
+  static HeaderPtr make(const Header& header, Columns all_types, bool complete) {
+    return {new TypedHeader(header, std::move(all_types), complete), Deleter()};
+  }
+  // Null for a header with no types, as of rows that are read back.
+  static const TypedHeader* of(const HeaderPtr& header) {
+    return std::get_deleter<Deleter>(header) != nullptr ? static_cast<const TypedHeader*>(header.get()) : nullptr;
+  }
 
   Columns types;
   bool covers_rows;  // Not so for a row that no types can hold.
@@ -77,7 +90,7 @@ class TypedRowEncoder final : public RowEncoder {
       types[i] = ColumnType();
       complete &= types[i].widen(values[i]).empty();
     }
-    *typed_ = std::make_shared<const TypedHeader>(*names_, std::move(types), complete);
+    *typed_ = TypedHeader::make(*names_, std::move(types), complete);
   }
 
   RowAssembler assembler_;
@@ -113,29 +126,43 @@ class Segment final : public PartialFile {
   uint64_t size_ = 0;
 };
 
-// Hands on the values of the rows that a segment is read back as.
+// Hands on, packed, the rows that a file or segment is read back as.
 class ReadBack final : public DecodeTarget {
  public:
-  ReadBack(const DecodeRequest& request, std::function<void(std::span<const Value>)> use)
-      : DecodeTarget(request), use_(std::move(use)) {}
+  using Use = std::function<void(const HeaderPtr& header, std::string_view row)>;
+
+  static void read(const TypedFormat& format, File& file, uint64_t size, Use use) {
+    constexpr size_t any_size = INT32_MAX;
+    const DecodeRequest request{
+        .plan_width = 1, .batch_size = 2048, .limits = {.max_record_size = any_size, .max_depth = deepest_nesting}};
+    ReadBack target(request, std::move(use));
+    format.read_back(file, size, request, target);
+  }
 
   void reject_at(Position /*position*/, std::string_view /*raw*/, std::string_view reason) override {
-    throw Error::failure(fmt::format("Cannot read the output back to widen its columns: {}", reason));
+    throw Error::failure(fmt::format("Cannot read the output back: {}", reason));
   }
   void skip_empty_row() override {}
 
  private:
+  ReadBack(const DecodeRequest& request, Use use) : DecodeTarget(request), use_(std::move(use)) {}
+
   void emit(Batch& batch) override {
     throw_if_interrupted();
-    for (const Row row : batch.rows) use_(assembler_.assemble(batch, row));
+    for (const Row row : batch.rows) {
+      row_.clear();
+      pack_row(assembler_.assemble(batch, row), row_);
+      use_(assembler_.header(), row_.view());
+    }
   }
   void refuse_long_record(Position /*position*/) override { throw Error::failure("A row is over 2 GiB"); }
 
   RowAssembler assembler_{{RowPart{}}};
-  std::function<void(std::span<const Value>)> use_;
+  Use use_;
+  Buffer row_;
 };
 
-class TypedFileEncoder final : public FileEncoder {
+class TypedFileEncoder final : public ResumableEncoder {
  public:
   TypedFileEncoder(const TypedFormat& format, Backlog& backlog)
       : format_(format), blocks_(backlog, format.block_size()) {}
@@ -148,7 +175,7 @@ class TypedFileEncoder final : public FileEncoder {
     Match& known = add_columns(header);
     size_t size = 0;
     for (bool widened = true; size < rows.size(); size += first_row_size(rows.substr(size))) {
-      if (!known.covered && widened) known.covered = covers(static_cast<const TypedHeader&>(*header), *known.places);
+      if (!known.covered && widened) known.covered = covers(header, *known.places);
       if (known.covered) return rows.size();
       if (!widen(rows.substr(size), *known.places, widened)) break;
     }
@@ -189,25 +216,25 @@ class TypedFileEncoder final : public FileEncoder {
       InputStream(written, false, "the output", {}).copy_to(out);
       return;
     }
-    constexpr size_t any_size = INT32_MAX;
-    const DecodeRequest request{
-        .plan_width = 1, .batch_size = 2048, .limits = {.max_record_size = any_size, .max_depth = deepest_nesting}};
-    Buffer row;
     for (Segment& segment : std::exchange(segments_, {})) {
       // Columns are only ever added at the end, so a segment has the first few.
       std::shared_ptr<std::vector<uint32_t>> places;
-      ReadBack target(request, [&](std::span<const Value> values) {
+      ReadBack::read(format_, segment.in(written), segment.size(), [&](const HeaderPtr& header, std::string_view row) {
         if (!places) {
-          places = std::make_shared<std::vector<uint32_t>>(values.size());
+          places = std::make_shared<std::vector<uint32_t>>(header->names().size());
           std::ranges::iota(*places, 0U);
         }
-        row.clear();
-        pack_row(values, row);
-        add_rows(places, row.view(), out);
+        add_rows(places, row, out);
       });
-      format_.read_back(segment.in(written), segment.size(), request, target);
     }
     finish(out);
+  }
+
+  void reopen(File& finished, uint64_t size, File& out) override {
+    ReadBack::read(format_, finished, size, [&](const HeaderPtr& header, std::string_view row) {
+      if (admit(header, row) == 0) throw Error::failure(fmt::format("Cannot read the output back: {}", refusal_));
+      append(header, row, out);
+    });
   }
 
  private:
@@ -248,9 +275,10 @@ class TypedFileEncoder final : public FileEncoder {
     return match(header);
   }
 
-  bool covers(const TypedHeader& header, const std::vector<uint32_t>& places) const {
+  bool covers(const HeaderPtr& header, const std::vector<uint32_t>& places) const {
+    const TypedHeader* typed = TypedHeader::of(header);
     const auto covered = [&](uint32_t place, const ColumnType& type) { return columns_[place].covers(type); };
-    return header.covers_rows && std::ranges::equal(places, header.types, covered);
+    return typed != nullptr && typed->covers_rows && std::ranges::equal(places, typed->types, covered);
   }
 
   // For the first of the rows. If it cannot, nothing changes.
