@@ -12,6 +12,16 @@
 
 namespace penstock {
 
+// How a record is spelled: what it takes to decode one apart from its file or message.
+struct RecordFormat {
+  std::string name;  // json, csv, text, avro, parquet; or message, for one that only its input knows how to decode.
+  std::vector<std::string> header;  // Of CSV.
+  std::string delimiter;            // Of CSV, with the space that follows it, if one does.
+  std::string schema;               // Of Avro: the writer's.
+
+  bool operator==(const RecordFormat&) const = default;
+};
+
 // How to read the bytes of a raw row: a format, with what it needs besides, such as a CSV header. Thread-safe.
 class RowLayout {
  public:
@@ -20,6 +30,8 @@ class RowLayout {
   virtual const std::vector<std::string>* fixed_names() const = 0;
   // Whether people can read the bytes as they are.
   virtual bool is_text() const { return true; }
+  // Of no name, unless the bytes are text or the row may lack fields.
+  virtual RecordFormat format() const { return {}; }
   // Appends the fields of a row that its decoder accepted. `names` is left alone when they are fixed.
   virtual void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
                       std::vector<std::string_view>& names) const = 0;

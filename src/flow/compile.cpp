@@ -91,6 +91,7 @@ std::string CompiledFlow::explain() const {
 RunReport CompiledFlow::run(RunOptions options) && {
   options.batch_size = static_cast<Row>(flow_.settings.batch_size);
   options.max_rejects = flow_.settings.max_rejects;
+  options.conceal = [this](std::string text) { return flow_.secrets.conceal(std::move(text)); };
   RunReport report = run_job(std::move(assembly_.job), options);
   flow_.secrets.conceal(report);
   return report;

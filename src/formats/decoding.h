@@ -10,6 +10,7 @@
 
 #include "base/limits.h"
 #include "data/batch.h"
+#include "data/row_layout.h"
 #include "plan/nodes.h"
 
 namespace penstock {
@@ -105,6 +106,8 @@ class ChunkDecoder {
   virtual ~ChunkDecoder() = default;
   // `records` is what a Frame marked out, followed by a NUL and padding. A bad record is rejected, never thrown.
   virtual void decode(std::string_view records, DecodeTarget& target) = 0;
+  // That of the records which it rejects. With no name, they cannot be replayed.
+  virtual RecordFormat format() const { return {}; }
 };
 
 // The whole records among some bytes. What lies before `start`, such as a header, has been dealt with.

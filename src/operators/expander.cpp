@@ -18,11 +18,12 @@ Expander::Expander(const OperatorContext& context, std::vector<ColumnId> needed,
     : carried_(without(std::move(needed), own)),
       builder_(context.plan.column_names.size(), joined(carried_, own), context.batch_size) {}
 
-void Expander::end_row(const Batch& input, Row source) {
+void Expander::end_row(const Batch& input, Row source, bool has_siblings) {
   for (size_t i = 0; i < carried_.size(); ++i) builder_.cell(i) = input.columns[carried_[i]][source];
   builder_.end_row(input.times[source], input.positions[source]);
   sources_.push_back(source);
-  if (input.originals != nullptr) originals_.push_back(input.originals[source]);
+  if (input.originals == nullptr) return;
+  originals_.push_back(has_siblings ? as_shared(input.originals[source]) : input.originals[source]);
 }
 
 Batch Expander::batch() {

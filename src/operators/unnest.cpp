@@ -8,6 +8,11 @@
 namespace penstock {
 namespace {
 
+template <class Item>
+bool has_several(NestedItems<Item> items) {
+  return items != items.end() && ++items != items.end();
+}
+
 class UnnestTransform final : public Transform {
  public:
   UnnestTransform(const Unnest& unnest, const OperatorContext& context)
@@ -19,13 +24,15 @@ class UnnestTransform final : public Transform {
     Batch batch = input;
     const Column values = nested_.evaluate(batch, output);
     for (const Row row : batch.rows) {
+      const Value nested = values[row];
+      const bool has_siblings = nested.type() == Type::array ? has_several(elements_of(nested))
+                                                             : !nested.is_null() && has_several(fields_of(nested));
       const auto add = [&](Value key, Value value) {
         rows_.cell(0) = key;
         rows_.cell(1) = value;
-        rows_.end_row(batch, row);
+        rows_.end_row(batch, row, has_siblings);
         if (rows_.full()) flush(output);
       };
-      const Value nested = values[row];
       if (nested.is_null() || nested.bytes().empty()) {
         if (outer_) add(Value(), Value());
       } else if (nested.type() == Type::array) {

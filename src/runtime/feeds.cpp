@@ -42,6 +42,11 @@ class ScanFeed final : public Feed, private ReadOutput {
     ++worker_->delivery().rows_read;
     worker_->reject({.stage = stage_, .reason = std::string(reason), .position = position, .raw = std::string(raw)});
   }
+  void reject_replayable(Position position, std::string_view raw, std::string_view reason,
+                         const RecordFacts& facts) override {
+    ++worker_->delivery().rows_read;
+    worker_->reject({stage_, std::string(reason), position, {}, std::string(raw), {}, note_of_record(facts)});
+  }
   void skip_empty_row() override { ++worker_->delivery().empty_rows; }
 
   std::unique_ptr<Reader> reader_;

@@ -27,9 +27,11 @@ struct RejectLimit {
   double share = 0.5;  // Of the rows read, when there is no count. 1 is no limit.
 };
 
+struct ReplayNote;
+
 struct RunOptions {
-  unsigned threads = 0;  // 0 for one on each core.
-  uint64_t memory = 0;   // 0 for a quarter of what there is.
+  unsigned threads = 0;   // 0 for one on each core.
+  uint64_t memory = 0;    // 0 for a quarter of what there is.
   Row batch_size = 2048;  // Also sets how much of a file is read at once. Results never depend on it.
   RejectLimit max_rejects;
   std::string rejects_path;  // Empty for a new file in the user's state folder.
@@ -38,6 +40,10 @@ struct RunOptions {
   const Clock* clock = &system_clock();
   // Called some ten times a second, on the thread that runs the job.
   std::function<void(const Progress&, uint64_t rows_read)> on_progress;
+  // Blanks the secrets in a text that is about to be stored.
+  std::function<std::string(std::string)> conceal = std::identity();
+  // For a replay, which knows more than the plan about a row that is rejected again.
+  std::function<void(Position, ReplayNote&)> amend_note;
 };
 
 struct StageReport {

@@ -163,18 +163,20 @@ void NodeOutput::emit(const Batch& batch) {
   if (batch.rows.empty()) return;
   if (rows_ == 0) connect();
   rows_ += batch.rows.size();
-  const StageId own = worker_.execution().plan.nodes[node_].stage;
+  const Node& node = worker_.execution().plan.nodes[node_];
+  const bool is_scan = node.as<Scan>() != nullptr;
+  if (is_scan) worker_.scanned = {&node, &batch};
   for (Branch& branch : branches_) {
     worker_.charge(branch.stage);
     branch.step->push(batch, *branch.output);
   }
-  worker_.charge(own);
+  if (is_scan) worker_.scanned = {};
+  worker_.charge(node.stage);
 }
 
 void NodeOutput::reject(const Batch& batch, Row row, std::string_view reason) {
   if (batch.originals != nullptr) {
-    const Field original{"", batch.originals[row]};
-    return reject(batch.positions[row], {&original, 1}, reason);
+    return worker_.reject_original({*from_, node_}, batch.positions[row], batch.originals[row], reason);
   }
   const Plan& plan = worker_.execution().plan;
   const Node& from = plan.nodes[*from_];

@@ -59,7 +59,7 @@ void Reject::keep(std::span<const Field> fields, bool past_mask, std::span<const
 }
 
 RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings)
-    : job_(job), surroundings_(surroundings), count_by_stage_(job.plan.stages.size()) {
+    : job_(job), options_(options), surroundings_(surroundings), count_by_stage_(job.plan.stages.size()) {
   if (options.rejects_path.empty()) return;
   const std::optional<FileStatus> existing = surroundings.files.status(options.rejects_path);
   if (existing && existing->kind == FileStatus::Kind::regular &&
@@ -81,16 +81,18 @@ Origin RejectStore::add(const Reject& reject) {
   }
   Origin origin = job_.sources[reject.position >> position_offset_bits]->locate(reject.position);
   if (reject.line) origin.line = reject.line;
+  origin.source = options_.conceal(std::move(origin.source));
   const std::string& stage = job_.plan.stages[reject.stage].name;
 
   line_.clear();
   append_bytes(line_, "stage", stage);
-  append_bytes(line_, "reason", reject.reason);
+  append_bytes(line_, "reason", options_.conceal(reject.reason));
   append_bytes(line_, "source", origin.source);
   if (origin.line) append_member(line_, "line", Value::integer(static_cast<int64_t>(*origin.line)));
   append_member(line_, "offset", Value::integer(static_cast<int64_t>(origin.offset)));
   if (reject.raw) append_bytes(line_, "raw", *reject.raw);
   if (!reject.row.empty()) line_.append(",\"row\":" + reject.row);
+  if (reject.note) notes_.append(line_, reject, origin);
   line_.append("}\n");
   file_->write(line_.view());
 

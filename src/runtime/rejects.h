@@ -10,6 +10,7 @@
 #include "plan/plan.h"
 #include "runtime/job.h"
 #include "runtime/pending_file.h"
+#include "runtime/replay_note.h"
 
 namespace penstock {
 
@@ -20,6 +21,8 @@ struct Reject {
   std::optional<uint64_t> line;
   std::optional<std::string> raw;  // The input record, if the row still was one.
   std::string row;                 // Its fields as a JSON object, if it had any beyond that.
+  std::optional<ReplayNote> note;  // If it can be replayed. The store adds what the plan says.
+  std::optional<Edge> edge;        // Where it was refused, unless that was its input.
 
   // Fills `raw` and `row` from the columns of a row. Past a mask, raw rows are shown only without `masked_names`.
   void keep(std::span<const Field> fields, bool past_mask, std::span<const std::string> masked_names);
@@ -41,6 +44,7 @@ class RejectStore {
   void create(const std::string& path);
 
   const Job& job_;
+  const RunOptions& options_;
   const Surroundings& surroundings_;
   std::unique_ptr<PendingFile> file_;
   bool committed_ = false;
@@ -48,6 +52,7 @@ class RejectStore {
   std::vector<uint64_t> count_by_stage_;
   std::vector<RejectGroup> groups_;
   Buffer line_;
+  NoteWriter notes_{job_, options_};
 };
 
 }  // namespace penstock

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/nested.h"
 #include "formats/decoding.h"
 #include "runtime/connector.h"
 
@@ -22,6 +23,16 @@ struct Partition {
   bool caught_up = false;  // All that it is known to hold has been claimed. Never so while it is out of reach.
 };
 
+// What a replay needs to know of a record that never became a row.
+struct RecordFacts {
+  RecordFormat format;
+  Time time = 0;                      // That the row would have had.
+  std::span<const Field> attributes;  // Those that it has, named by `attribute_key`.
+};
+
+// What an attribute is called where it is stored.
+std::string_view attribute_key(Attribute attribute);
+
 // Takes what a reader reads.
 class ReadOutput {
  public:
@@ -32,6 +43,11 @@ class ReadOutput {
   virtual void emit(const Batch& batch) = 0;
   // A record that could not be decoded.
   virtual void reject_record(Position position, std::string_view raw, std::string_view reason) = 0;
+  // The same, so that it can be replayed.
+  virtual void reject_replayable(Position position, std::string_view raw, std::string_view reason,
+                                 const RecordFacts& /*facts*/) {
+    reject_record(position, raw, reason);
+  }
   virtual void skip_empty_row() = 0;
 };
 

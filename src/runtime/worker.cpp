@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/interrupt.h"
+#include "operators/expander.h"
 #include "runtime/node_output.h"
 #include "runtime/reject_stream.h"
 
@@ -93,6 +94,17 @@ void Worker::reject(Reject reject) {
 void Worker::reject(NodeId node, Position position, std::span<const Field> fields, std::string_view reason) {
   Reject rejected{.stage = execution_.plan.nodes[node].stage, .reason = std::string(reason), .position = position};
   rejected.keep(fields, execution_.nodes[node].past_mask, execution_.plan.masked_names);
+  reject(std::move(rejected));
+}
+
+void Worker::reject_original(Edge edge, Position position, Value original, std::string_view reason) {
+  Reject rejected{.stage = execution_.plan.nodes[edge.to].stage, .reason = std::string(reason), .position = position};
+  const Field whole{"", as_raw_row(original)};
+  rejected.keep({&whole, 1}, execution_.nodes[edge.to].past_mask, execution_.plan.masked_names);
+  if (rejected.raw && scanned.batch != nullptr) {
+    rejected.note = note_of_row(*scanned.scan, *scanned.batch, position, original);
+    rejected.edge = edge;
+  }
   reject(std::move(rejected));
 }
 

@@ -42,8 +42,16 @@ class Worker {
   Output& start();
   void reject(Reject reject);
   void reject(NodeId node, Position position, std::span<const Field> fields, std::string_view reason);
+  // A row that still is one of the records in `scanned`.
+  void reject_original(Edge edge, Position position, Value original, std::string_view reason);
   // Delivers the task's results so far if they have grown large.
   void bound_memory();
+
+  // The batch that the segment's scan is passing on.
+  struct Scanned {
+    const Node* scan = nullptr;
+    const Batch* batch = nullptr;
+  } scanned;
 
   // Charges the time from now on to a stage, and returns the one that was being charged.
   StageId charge(StageId stage);

@@ -177,3 +177,17 @@ outputs: {o: {type: file, from: m, path: "-"}}
     result = penstock("run", penstock.write("f.flow.yaml", flow), status=1)
     assert "header: false" in result.stderr
     assert "4111" not in result.stdout + result.stderr
+
+
+def test_a_secret_in_a_path_stays_out_of_the_rejects(penstock):
+    penstock.write("k3y/in.csv", "a,b\n1,2\n3\n4,5\n")
+    inputs = "{i: {type: file, path: '${token}/in.csv'}}"
+    steps = "{named: {type: sql, from: i, query: 'SELECT _file FROM i'}, bad: {type: rejects}}"
+    outputs = "{o: {type: file, from: named, path: o.jsonl}, b: {type: file, from: bad, path: '-'}}"
+    parameters = "{token: {sensitive: true}}"
+    penstock.write(
+        "f.yaml", f"penstock: 1\nparameters: {parameters}\ninputs: {inputs}\nsteps: {steps}\noutputs: {outputs}"
+    )
+    result = penstock("run", "f.yaml", "-p", "token=k3y", "--rejects", "bad.jsonl", status=3)
+    assert penstock.rows("bad.jsonl")[0]["source"] == "***/in.csv"
+    assert "k3y" not in penstock.read("bad.jsonl") + result.stdout + result.stderr

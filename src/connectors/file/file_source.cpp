@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <utility>
 
@@ -249,7 +250,12 @@ class FileReader final : public Reader, private DecodeTarget {
 
   void reject_at(Position position, std::string_view raw, std::string_view reason) override {
     if (raw.size() > source_.request_.limits.max_record_size) refuse_long_record(position);
-    output_->reject_record(position, raw, reason);
+    const std::array attributes = {
+        Field{attribute_key(Attribute::source_name), file_->name.get()},
+        Field{attribute_key(Attribute::source_time), Value::time(file_->input.status.modified)},
+        Field{attribute_key(Attribute::offset), Value::integer(static_cast<int64_t>(file_->offset_of(position)))}};
+    output_->reject_replayable(position, raw, reason,
+                               {decoder_ ? decoder_->format() : RecordFormat(), source_.request_.row_time, attributes});
   }
   void skip_empty_row() override { output_->skip_empty_row(); }
   void refuse_long_record(Position position) override {

@@ -37,6 +37,7 @@ class AvroLayout final : public RowLayout {
 // A file's header, matched to a request.
 struct Container {
   std::string marker;
+  std::string schema;
   Compression compression = Compression::none;
   uint32_t layout = 0;
   const Step* record = nullptr;
@@ -112,6 +113,8 @@ class AvroChunkDecoder final : public ChunkDecoder {
       records.remove_prefix(block.whole.size());
     }
   }
+
+  RecordFormat format() const override { return {.name = "avro", .schema = container_.schema}; }
 
  private:
   struct Field {
@@ -298,6 +301,7 @@ class AvroFileDecoder final : public FileDecoder {
     const Step& record = static_cast<const AvroLayout&>(layout_by_id(container_.layout)).record();
     container_.place_of_field = match_columns(request_, record.names, name_);
     container_.record = &record;
+    container_.schema = json;
   }
 
   std::string reader_schema_;

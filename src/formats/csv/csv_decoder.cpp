@@ -22,6 +22,9 @@ class CsvLayout final : public RowLayout {
   explicit CsvLayout(const TableStart& table) : separator_(table.separator), names_(table.names) {}
 
   const std::vector<std::string>* fixed_names() const override { return &names_; }
+  RecordFormat format() const override {
+    return {"csv", names_, fmt::format("{}{}", separator_.delimiter, separator_.spaced ? " " : "")};
+  }
 
   void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
               std::vector<std::string_view>& /*names*/) const override {
@@ -69,6 +72,8 @@ class CsvChunkDecoder final : public ChunkDecoder {
       }
     }
   }
+
+  RecordFormat format() const override { return layout_by_id(table_.layout).format(); }
 
  private:
   [[gnu::noinline]] void refuse(Outcome outcome, DecodeTarget& target) const {
@@ -118,6 +123,9 @@ class CsvFileDecoder final : public FileDecoder {
     return {{fmt::format("Took {} above the header of {} for a title", format_count(lines, "line"), name_)}};
   }
 
+  // Instead of framing a file.
+  void start_with(TableStart start) { table_ = match_request(std::move(start)); }
+
  private:
   Table match_request(TableStart start) const {
     Buffer description("csv");
@@ -162,6 +170,13 @@ std::unique_ptr<RowLayout> make_csv_layout(std::string_view details) {
 std::unique_ptr<FileDecoder> open_csv(const FormatOptions& options, const DecodeRequest& request,
                                       const std::string& file_name) {
   return std::make_unique<CsvFileDecoder>(options, request, file_name);
+}
+
+std::unique_ptr<ChunkDecoder> make_csv_decoder(const RecordFormat& format, const DecodeRequest& request,
+                                               const std::string& file_name) {
+  CsvFileDecoder file({.keep_empty_rows = true}, request, file_name);
+  file.start_with({{format.delimiter.empty() ? ',' : format.delimiter[0], format.delimiter.size() > 1}, format.header});
+  return file.make_chunk_decoder();
 }
 
 }  // namespace penstock

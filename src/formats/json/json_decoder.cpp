@@ -146,6 +146,8 @@ class JsonChunkDecoder final : public ChunkDecoder {
     target.flush();
   }
 
+  RecordFormat format() const override { return layout_by_id(layout_).format(); }
+
  private:
   size_t decode(std::string_view records, DecodeTarget& target, KeptFields* kept) {
     size_t rows = 0;
@@ -241,6 +243,7 @@ class JsonFileDecoder final : public FileDecoder {
 class JsonLayout final : public RowLayout {
  public:
   const std::vector<std::string>* fixed_names() const override { return nullptr; }
+  RecordFormat format() const override { return {"json"}; }
 
   void expand(std::string_view raw, Arena& arena, std::vector<Value>& values,
               std::vector<std::string_view>& names) const override {

@@ -63,6 +63,7 @@ class PackedLayout final : public RowLayout {
 
   const std::vector<std::string>* fixed_names() const override { return &names_; }
   bool is_text() const override { return false; }
+  RecordFormat format() const override { return {"parquet"}; }
   void expand(std::string_view raw, Arena& /*arena*/, std::vector<Value>& values,
               std::vector<std::string_view>& /*names*/) const override {
     for (Unpacker packed(raw); !packed.done();) values.push_back(packed.value());

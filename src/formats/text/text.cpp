@@ -20,6 +20,7 @@ const std::vector<std::string>& field_names() {
 class LineLayout final : public RowLayout {
  public:
   const std::vector<std::string>* fixed_names() const override { return &field_names(); }
+  RecordFormat format() const override { return {"text"}; }
   void expand(std::string_view raw, Arena& /*arena*/, std::vector<Value>& values,
               std::vector<std::string_view>& /*names*/) const override {
     values.push_back(Value::text(raw));
@@ -48,6 +49,8 @@ class LineChunkDecoder final : public ChunkDecoder {
       }
     }
   }
+
+  RecordFormat format() const override { return layout_by_id(layout_).format(); }
 
  private:
   std::vector<size_t> columns_;

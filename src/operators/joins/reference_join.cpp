@@ -102,6 +102,7 @@ class LookupTransform final : public Transform {
     auto* firsts = batch.arena->allocate<size_t>(batch.size);
     table_.find(hashes, batch.rows, firsts);
     for (const Row row : batch.rows) {
+      has_siblings_ = !join_.first_only && firsts[row] != no_row && table_.next(firsts[row]) != no_row;
       for (size_t found = firsts[row]; found != no_row; found = table_.next(found)) {
         add(batch, row, found, output);
       }
@@ -116,7 +117,7 @@ class LookupTransform final : public Transform {
       rows_.cell(i) = found == no_row ? Value() : table_.value(found, i);
     }
     if (found != no_row) candidates_.push_back(rows_.size());
-    rows_.end_row(input, row);
+    rows_.end_row(input, row, has_siblings_);
     if (rows_.full()) judge(input, output);
   }
 
@@ -134,7 +135,11 @@ class LookupTransform final : public Transform {
       if (matched_ && join_.first_only) continue;
       const Value verdict = verdicts[row];
       if (verdict.is_true()) kept_.push_back(row);
-      if (verdict.is_error()) output.reject(input, rows_.source_of(row), failure_reason(join_.condition, verdict));
+      if (verdict.is_error()) {
+        const bool is_record = batch.originals != nullptr;
+        output.reject(is_record ? batch : input, is_record ? row : rows_.source_of(row),
+                      failure_reason(join_.condition, verdict));
+      }
       matched_ |= verdict.is_true() || verdict.is_error();
     }
     batch.rows = kept_;
@@ -150,6 +155,7 @@ class LookupTransform final : public Transform {
   Expander rows_;
   std::vector<Row> candidates_;
   std::vector<Row> kept_;
+  bool has_siblings_ = false;
   bool matched_ = false;  // Since the last padded row; one row's candidates may span batches.
 };
 
