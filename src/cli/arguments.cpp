@@ -49,10 +49,15 @@ void add_settings(CLI::App& command, Arguments& to) {
   add_list(command, "--set", to.settings, "KEY=VALUE", "Change a setting, such as max_rejects=0");
 }
 
+void add_live(CLI::App& command, Arguments& to) {
+  command.add_flag("--live", to.live, "Keep reading: standard input as it comes, new files, and files that grow");
+}
+
 void add_flow_options(CLI::App& command, Arguments& to) {
   command.add_option("FLOW", to.subject, "The flow file")->type_name("")->required();
   add_list(command, "-p,--param", to.parameters, "NAME=VALUE", "Give a parameter its value");
   add_list(command, "--param-file", to.parameter_files, "NAME=PATH", "Read a parameter's value from a file");
+  add_live(command, to);
   add_settings(command, to);
 }
 
@@ -63,7 +68,6 @@ void add_run_options(CLI::App& command, Arguments& to) {
   command.add_flag("--stats", to.stats, "Show each stage's rows and time");
   command.add_flag("-q,--quiet", to.quiet, "Show only errors, warnings and rejected rows");
   command.add_option("--state", to.state)->group("");
-  command.add_flag("--live", to.live)->group("");
 }
 
 void add_query_options(CLI::App& command, Arguments& to) {
@@ -78,6 +82,7 @@ void add_query_options(CLI::App& command, Arguments& to) {
   add_list(command, "--output-option", to.output_options, "[NAME.]KEY=VALUE", "Such as max_records=5000");
   add_list(command, "--function", to.functions, "NAME=FILE.js", "A JavaScript function, called as udf.NAME(...)");
   command.add_flag("--explain", to.explain, "Show the plan instead of running it");
+  add_live(command, to);
   add_settings(command, to);
 }
 

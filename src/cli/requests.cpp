@@ -132,9 +132,7 @@ Query requested_query(const Arguments& arguments, const flow::Invocation& invoca
   return query;
 }
 
-}  // namespace
-
-flow::Flow requested_flow(const Arguments& arguments) {
+flow::Flow read_flow(const Arguments& arguments) {
   flow::Invocation invocation{.allow_unset_parameters = arguments.command != Command::run};
   for (const std::string& argument : arguments.settings) {
     auto [key, value] = split_pair("--set", argument);
@@ -152,6 +150,14 @@ flow::Flow requested_flow(const Arguments& arguments) {
   return flow::load_flow(arguments.subject, invocation);
 }
 
+}  // namespace
+
+flow::Flow requested_flow(const Arguments& arguments) {
+  flow::Flow flow = read_flow(arguments);
+  flow.files_are_live = arguments.live;
+  return flow;
+}
+
 flow::Flow requested_sampling(const Arguments& arguments) {
   const uint64_t rows = arguments.rows.empty() ? 10'000 : parse_option("--rows", arguments.rows, parse_count);
   return requested_flow({.command = Command::query,
@@ -163,12 +169,7 @@ flow::Flow requested_sampling(const Arguments& arguments) {
 }
 
 RunOptions requested_run(const Arguments& arguments) {
-  if (!arguments.state.empty() || arguments.live) {
-    throw Error::authoring(
-        fmt::format("{} is not available in this version, which runs bounded input from start to end",
-                    arguments.live ? "--live" : "--state"),
-        {}, arguments.live ? "To treat files as live input, use --set replay=true." : "Leave it out.");
-  }
+  if (!arguments.state.empty()) throw Error::authoring("--state is not available in this version", {}, "Leave it out.");
   RunOptions options{.rejects_path = arguments.rejects};
   if (!arguments.threads.empty()) {
     options.threads = parse_option("--threads", arguments.threads, [](std::string_view text) {

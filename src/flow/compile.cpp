@@ -49,6 +49,7 @@ CompiledFlow::CompiledFlow(Flow flow, std::function<std::unique_ptr<Sink>()> mak
   plan.limits = flow_.settings.limits();
   flow_.secrets.guard([&] { stages_ = lower_stages(flow_, assembly_); });
   if (!flow_.errors.empty()) throw AuthoringErrors(flow_.errors);
+  for (const Endpoint& output : assembly_.outputs) assembly_.output_places->push_back(output.place);
   flow_.secrets.guard([&] { optimise(plan); });
   flow_.secrets.conceal_field_names(plan);
   for (StageId id = 0; id < stages_.size(); ++id) {

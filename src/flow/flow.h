@@ -34,6 +34,7 @@ struct Flow {
   std::string folder;           // Where its relative paths start: empty, or ending in a slash.
   FileSystem* files = nullptr;  // For the files that its options name.
   bool is_query = false;
+  bool files_are_live = false;  // Those of inputs that are not reference data, and do not say otherwise.
   Settings settings;
   std::vector<Parameter> parameters;
   Secrets secrets;

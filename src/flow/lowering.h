@@ -29,6 +29,8 @@ struct Assembly {
   Job job;
   std::vector<Endpoint> inputs;  // In the order of the job's sources and sinks.
   std::vector<Endpoint> outputs;
+  // The outputs' places, once all are lowered, for inputs that must not read them.
+  std::shared_ptr<std::vector<std::string>> output_places = std::make_shared<std::vector<std::string>>();
   // If set, makes the sink for standard output when no format is asked for.
   std::function<std::unique_ptr<Sink>()> make_display;
   std::map<ColumnId, FieldType> types;      // Of the columns whose type is known.

@@ -16,7 +16,7 @@ void ChunkCutter::cut(Chunk& chunk, uint32_t turn, bool last) {
   for (uint32_t now = 0; (now = turn_) != turn; turn_.wait(now)) {
     if (now == failed) return;
   }
-  cut_now(chunk, last);
+  cut_next(chunk, last ? FileDecoder::More::none : FileDecoder::More::follows);
   finished_ = last;
   turn_.compare_exchange_strong(turn, turn + 1);
   turn_.notify_all();
@@ -27,12 +27,22 @@ void ChunkCutter::give_up() {
   turn_.notify_all();
 }
 
-void ChunkCutter::cut_now(Chunk& chunk, bool last) {
+void ChunkCutter::resume(const CutPoint& point) {
+  unfinished_offset_ = point.offset;
+  resumed_ = point.offset > 0 || !point.learnt.empty();
+  if (resumed_) decoder_->resume(Buffer(point.learnt).view());
+}
+
+CutPoint ChunkCutter::reached() const {
+  return {unfinished_offset_, resumed_ || unfinished_offset_ > 0 ? decoder_->learnt() : ""};
+}
+
+void ChunkCutter::cut_next(Chunk& chunk, FileDecoder::More more) {
   using More = FileDecoder::More;
+  chunk.records = chunk.skipped = {};
   const size_t size = unfinished_.size() + chunk.size();
   // A little beyond the limit, since it does not count what lies between records.
-  const More unless_last = size > max_record_size_ + Chunk::headroom * 8 ? More::too_long : More::follows;
-  const More more = last ? More::none : unless_last;
+  if (more != More::none && size > max_record_size_ + Chunk::headroom * 8) more = More::too_long;
   // Trying a long record again only once it has doubled keeps the work linear.
   const bool worth_trying = more != More::follows || size >= 2 * size_when_last_tried_;
   char* start = chunk.bytes_.data() + Chunk::headroom;

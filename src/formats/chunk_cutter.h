@@ -32,6 +32,12 @@ class Chunk {
   Buffer joined_;  // Holds the records instead when the unfinished one was long.
 };
 
+// The end of a record, from which a file can be read on.
+struct CutPoint {
+  uint64_t offset = 0;
+  std::string learnt;  // By the decoder, from the bytes before it.
+};
+
 // Cuts one file's consecutive chunks at the ends of records. Threads read their chunks at once, and take turns only
 // for the cut, which for most files looks at a few bytes.
 class ChunkCutter {
@@ -42,6 +48,16 @@ class ChunkCutter {
   void cut(Chunk& chunk, uint32_t turn, bool last);
   // For a chunk that could not be read.
   void give_up();
+  // For a file that one thread reads as it grows. More bytes may come after any `more`.
+  void cut_next(Chunk& chunk, FileDecoder::More more);
+
+  // The rest is for while no chunk is being cut.
+
+  // Before the first chunk, which must then start at this point.
+  void resume(const CutPoint& point);
+  // The end of the last whole record.
+  CutPoint reached() const;
+  size_t unfinished_size() const { return unfinished_.size(); }
 
   // Whether the last chunk has been cut.
   bool finished() const { return finished_; }
@@ -50,8 +66,6 @@ class ChunkCutter {
  private:
   static constexpr uint32_t failed = UINT32_MAX;
 
-  void cut_now(Chunk& chunk, bool last);
-
   std::unique_ptr<FileDecoder> decoder_;
   std::string file_name_;
   size_t max_record_size_;
@@ -59,6 +73,7 @@ class ChunkCutter {
   Buffer unfinished_;
   uint64_t unfinished_offset_ = 0;
   size_t size_when_last_tried_ = 0;
+  bool resumed_ = false;
   std::atomic<bool> finished_ = false;
 };
 

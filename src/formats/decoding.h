@@ -51,6 +51,8 @@ class DecodeTarget {
   Position position_of(const char* byte) const {
     return chunk_position_ + (static_cast<Position>(byte - chunk_) << bits_per_byte_);
   }
+  // For the rows that follow, instead of the request's.
+  void set_row_time(Time time) { row_time_ = time; }
   // Must be called before the chunk's bytes go away.
   void flush();
 
@@ -67,7 +69,7 @@ class DecodeTarget {
   // For one whose bytes lie elsewhere. They must last until the next flush.
   void end_row_at(Position position, Value raw) {
     if (raw.bytes().size() > max_record_size_) [[unlikely]]
-      refuse_long_record(position);
+      return refuse_long_record(position);
     builder_.cell(0) = raw;
     builder_.end_row(row_time_, position);
     if (builder_.full()) flush();
@@ -86,7 +88,8 @@ class DecodeTarget {
 
  protected:
   virtual void emit(Batch& batch) = 0;
-  [[noreturn]] virtual void refuse_long_record(Position position) = 0;
+  // Throws or rejects it.
+  virtual void refuse_long_record(Position position) = 0;
 
  private:
   const DecodeRequest& request_;
@@ -121,9 +124,12 @@ class FileDecoder {
  public:
   enum class More : uint8_t {
     follows,
+    paused,    // More may follow, but not soon: the frame should hold every record that is whole.
     too_long,  // More follows, but no record may be longer than these bytes.
     none,      // The frame must reach their end.
   };
+
+  static bool can_wait(More more) { return more == More::follows || more == More::paused; }
 
   virtual ~FileDecoder() = default;
   // Called in file order with the bytes that no frame has passed yet, followed by a NUL and padding. An empty frame
@@ -131,6 +137,11 @@ class FileDecoder {
   virtual Frame frame(std::string_view bytes, More more) = 0;
   // After the first frame that holds records. May be called while another thread frames.
   virtual std::unique_ptr<ChunkDecoder> make_chunk_decoder() const = 0;
+
+  // What it has learnt from the start of the file, once a frame has passed any bytes. Later versions must read it.
+  virtual std::string learnt() const = 0;
+  // Makes a new decoder go on from the end of any frame of one that had learnt this, which is padded.
+  virtual void resume(std::string_view learnt) = 0;
 
   // Once framing is over: the fields that the file's header names, if it has one, and what the user should know.
   virtual const std::vector<std::string>* header() const { return nullptr; }
@@ -155,6 +166,8 @@ class TableDecoder {
   virtual uint64_t rows() const = 0;
   // In the order of the rows; null after the last. For one thread at a time.
   virtual std::unique_ptr<TableSlice> next_slice() = 0;
+  // Before the first slice: leaves out this many rows.
+  virtual void skip(uint64_t rows) = 0;
 };
 
 // The length of the UTF-8 byte-order mark that a file starts with.

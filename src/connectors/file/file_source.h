@@ -18,5 +18,7 @@ struct FileSourceConfig {
 };
 
 std::unique_ptr<Source> make_file_source(FileSourceConfig config);
+// Standard input or a pipe, live: each record is taken as soon as it is whole.
+std::unique_ptr<Source> make_pipe_source(FileSourceConfig config);
 
 }  // namespace penstock

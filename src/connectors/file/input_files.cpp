@@ -8,7 +8,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "data/byte_scan.h"
+#include "connectors/file/file_rows.h"
 
 namespace penstock {
 namespace {
@@ -82,16 +82,6 @@ class Finder {
 
 std::vector<InputFile> find_input_files(const FileSourceConfig& config, FileSystem& files) {
   return Finder(config, files).find();
-}
-
-uint64_t count_lines(std::string_view padded_text) {
-  uint64_t count = 0;
-  for (size_t at = 0; at < padded_text.size(); at += ByteBlock::size) {
-    uint32_t ends = ByteBlock(&padded_text[at]).any_of('\n');
-    if (padded_text.size() - at < ByteBlock::size) ends &= (1U << (padded_text.size() - at)) - 1;
-    for (; ends != 0; ends &= ends - 1) ++count;
-  }
-  return count;
 }
 
 uint64_t LineFinder::line_at(uint64_t offset) {

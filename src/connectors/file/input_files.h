@@ -41,6 +41,4 @@ class LineFinder {
   uint64_t counted_lines_ = 0;
 };
 
-uint64_t count_lines(std::string_view padded_text);
-
 }  // namespace penstock

@@ -3,16 +3,12 @@
 #include <memory>
 #include <optional>
 
+#include "connectors/file/file_rows.h"
 #include "connectors/file/input_files.h"
 #include "formats/chunk_cutter.h"
 #include "formats/streams/input_stream.h"
 
 namespace penstock {
-
-// How many bits of a position lie below the offset.
-inline int position_bits(const Format& format) {
-  return format.is_text || format.open_table != nullptr ? 0 : block_position_bits;
-}
 
 // A file that threads are reading. Offsets count the bytes that its decoder sees, or the rows of a table.
 struct OpenFile {

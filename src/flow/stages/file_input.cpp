@@ -37,6 +37,7 @@ struct FileInput : FileOptions, InputOptions {
   Encoding encoding;
   Text reader_schema;
   bool keep_empty_rows = false;
+  std::optional<bool> live;
 
   static StageInfo info() {
     return {Role::input, "file", "Reads files in the order of their paths, or standard input.",
@@ -59,7 +60,8 @@ struct FileInput : FileOptions, InputOptions {
         .by_default("true")
         .add("keep_empty_rows", &FileInput::keep_empty_rows,
              "Keeps CSV rows whose cells are all empty, and empty lines of text.")
-        .by_default("false");
+        .by_default("false")
+        .add("live", &FileInput::live, "Takes rows as they come. `--live` sets it for inputs that do not.");
     return add_input_options(options);
   }
 
@@ -74,6 +76,10 @@ struct FileInput : FileOptions, InputOptions {
     if (compression.chosen) check_whole_file_compression(*compression.chosen);
     const std::string place = is_standard_stream() ? "standard input" : config.path;
     if (is_standard_stream()) require_unshared(stage.assembly.inputs, place, path.where);
+    if (is_standard_stream() && live.value_or(stage.flow.files_are_live && !reference)) {
+      return add_source(stage, make_pipe_source(std::move(config)),
+                        {place, Liveness::live_in_order, "a crash loses what was read since the last checkpoint"});
+    }
     add_source(stage, make_file_source(std::move(config)), {place});
   }
 };

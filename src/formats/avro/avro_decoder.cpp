@@ -231,13 +231,14 @@ class AvroFileDecoder final : public FileDecoder {
   Frame frame(std::string_view bytes, More more) override {
     const size_t start = container_.record == nullptr ? read_header(bytes) : 0;
     if (container_.record == nullptr) {
-      if (more == More::follows) return {};
+      if (can_wait(more)) return {};
       throw Error::failure(fmt::format("The Avro header of {} is damaged or cut short", name_));
     }
     if (more == More::none) return {start, bytes.size()};
     size_t end = start;
     // With fewer bytes than a marker, a count or size could be cut in two.
-    while (bytes.size() - end >= 2 * max_varint_size) {
+    const size_t least = more == More::paused && bytes.ends_with(container_.marker) ? marker_size : 2 * max_varint_size;
+    while (bytes.size() - end >= least) {
       const BlockFrame block = first_block(bytes.substr(end), container_.marker, request_.limits.max_record_size, true);
       if (block.whole.empty()) break;
       end += block.whole.size();
@@ -248,6 +249,8 @@ class AvroFileDecoder final : public FileDecoder {
   std::unique_ptr<ChunkDecoder> make_chunk_decoder() const override {
     return std::make_unique<AvroChunkDecoder>(container_, request_);
   }
+  std::string learnt() const override { return header_bytes_; }
+  void resume(std::string_view learnt) override { frame(learnt, More::none); }
   const std::vector<std::string>* header() const override { return &container_.record->names; }
 
  private:
@@ -273,6 +276,7 @@ class AvroFileDecoder final : public FileDecoder {
     if (const Value codec = member(metadata, codec_key); !codec.is_null()) find_codec(codec.bytes());
     const Value schema = member(metadata, schema_key);
     use_schema(schema.is_null() ? "" : schema.bytes());
+    header_bytes_ = bytes.substr(0, size);
     return size;
   }
 
@@ -307,6 +311,7 @@ class AvroFileDecoder final : public FileDecoder {
   std::string reader_schema_;
   const DecodeRequest& request_;
   std::string name_;
+  std::string header_bytes_;
   Container container_;
 };
 

@@ -17,6 +17,8 @@ namespace {
 
 using Outcome = RowSplitter::Outcome;
 
+std::string_view whole_lines(std::string_view bytes) { return bytes.substr(0, bytes.rfind('\n') + 1); }
+
 class CsvLayout final : public RowLayout {
  public:
   explicit CsvLayout(const TableStart& table) : separator_(table.separator), names_(table.names) {}
@@ -101,7 +103,8 @@ class CsvFileDecoder final : public FileDecoder {
     size_t start = 0;
     if (!table_) {
       if (more == More::follows && bytes.size() < table_start_sample) return {};
-      TableStart found = read_table_start(bytes, options_, request_, name_);
+      if (more == More::paused && !shows_table_start(whole_lines(bytes), options_, request_)) return {};
+      TableStart found = read_table_start(more == More::paused ? whole_lines(bytes) : bytes, options_, request_, name_);
       if (more != More::none && found.size == bytes.size()) return {};
       start = found.size;
       table_ = match_request(std::move(found));
@@ -111,6 +114,20 @@ class CsvFileDecoder final : public FileDecoder {
 
   std::unique_ptr<ChunkDecoder> make_chunk_decoder() const override {
     return std::make_unique<CsvChunkDecoder>(*table_);
+  }
+
+  std::string learnt() const override {
+    Buffer out;
+    out.put(table_->start.separator);
+    for (const std::string& name : table_->start.names) pack_bytes(out, name);
+    return std::string(out.view());
+  }
+
+  void resume(std::string_view learnt) override {
+    Unpacker saved(learnt);
+    TableStart start{saved.get<Separator>()};
+    while (!saved.done()) start.names.emplace_back(saved.bytes());
+    table_ = match_request(std::move(start));
   }
 
   const std::vector<std::string>* header() const override {
@@ -140,13 +157,13 @@ class CsvFileDecoder final : public FileDecoder {
 
   size_t whole_rows_size(std::string_view bytes, More more) const {
     // Whether a quote closes its cell depends on what follows, so only whole lines are judged.
-    bytes = bytes.substr(0, bytes.rfind('\n') + 1);
+    bytes = whole_lines(bytes);
     if (!bytes.contains('"')) return bytes.size();
     RowSplitter splitter(table_->start.separator);
     size_t size = 0;
     while ((size += regular_rows_size(bytes.substr(size), table_->start.separator.delimiter)) < bytes.size()) {
       const bool open = splitter.split(bytes.substr(size)) == Outcome::open_quote;
-      if (open && (more == More::follows || size > 0)) break;
+      if (open && (can_wait(more) || size > 0)) break;
       size += splitter.consumed();
     }
     return size;

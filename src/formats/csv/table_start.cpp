@@ -84,6 +84,8 @@ struct Reading {
   Separator separator;
   std::vector<Line> lines;
   size_t title_lines = 0;
+  size_t skipped = 0;  // The bytes before the lines.
+  bool is_guessed = false;
 
   // The best reading has several columns, then the most rows as wide as its header, then the most columns.
   auto merit() const {
@@ -109,10 +111,7 @@ struct Reading {
   }
 };
 
-}  // namespace
-
-TableStart read_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request,
-                            const std::string& file_name) {
+Reading best_reading(std::string_view sample, const FormatOptions& options, const DecodeRequest& request) {
   size_t skipped = skip_byte_order_mark(sample);
   std::string delimiters = ",;\t|";
   // Excel's way to name the delimiter.
@@ -136,16 +135,41 @@ TableStart read_table_start(std::string_view sample, const FormatOptions& option
     }
     if (!best || (std::get<0>(reading.merit()) && reading.merit() > best->merit())) best = std::move(reading);
   }
-  if (best->lines.empty()) return {.size = sample.size()};
-  if (delimiters.size() > 1 && best->could_be_one_column(request)) {
+  best->skipped = skipped;
+  best->is_guessed = delimiters.size() > 1;
+  return std::move(*best);
+}
+
+}  // namespace
+
+bool shows_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request) {
+  if (sample.size() >= table_start_sample) return true;
+  const Reading best = best_reading(sample, options, request);
+  if (best.lines.empty()) return false;
+  if (best.lines.size() > max_title_lines + 1) return true;
+  if (best.is_guessed && best.could_be_one_column(request)) return false;
+  const Line& first = best.lines[best.title_lines];
+  if (!first.well_quoted || !options.header) return first.well_quoted;
+  const auto fits = [&](const Line& line) { return line.well_quoted && line.cells.size() == first.cells.size(); };
+  const auto in_use = [&](const std::string& cell) { return is_requested(cell, request); };
+  const bool is_no_title = first.filled > 1 || std::ranges::any_of(first.cells, in_use) ||
+                           sample.find_first_of(",;\t|") == std::string_view::npos;
+  return is_no_title && std::ranges::any_of(std::span(best.lines).subspan(best.title_lines + 1), fits);
+}
+
+TableStart read_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request,
+                            const std::string& file_name) {
+  Reading best = best_reading(sample, options, request);
+  if (best.lines.empty()) return {.size = sample.size()};
+  if (best.is_guessed && best.could_be_one_column(request)) {
     throw Error::failure(
         fmt::format("Cannot tell whether {} starts with a title, or is one column whose cells hold '{}'", file_name,
-                    best->separator.delimiter),
+                    best.separator.delimiter),
         fmt::format("Set its delimiter: to '{}' if that is a title, or to tab to read each line as one cell.",
-                    best->separator.delimiter));
+                    best.separator.delimiter));
   }
 
-  Line& first = best->lines[best->title_lines];
+  Line& first = best.lines[best.title_lines];
   if (!options.header) std::ranges::fill(first.cells, "");
   for (size_t i = 0; i < first.cells.size(); ++i) {
     std::string& name = first.cells[i];
@@ -160,7 +184,7 @@ TableStart read_table_start(std::string_view sample, const FormatOptions& option
   if (options.header && !first.well_quoted) {
     throw Error::failure(fmt::format("The header of {} has a quote that is not closed, or text after one", file_name));
   }
-  return {best->separator, std::move(first.cells), skipped + (options.header ? first.end : 0), best->title_lines};
+  return {best.separator, std::move(first.cells), best.skipped + (options.header ? first.end : 0), best.title_lines};
 }
 
 }  // namespace penstock

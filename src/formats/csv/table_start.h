@@ -20,6 +20,9 @@ struct TableStart {
 // So much of a file, or all of it, is enough for `read_table_start` unless the header is longer.
 inline constexpr size_t table_start_sample = size_t{64} << 10;
 
+// Whether the first whole lines of a file that is still being written leave no real doubt about its start.
+bool shows_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request);
+
 // Finds the delimiter and the header in padded `sample`, past blank lines and a title.
 TableStart read_table_start(std::string_view sample, const FormatOptions& options, const DecodeRequest& request,
                             const std::string& file_name);

@@ -29,6 +29,7 @@ class RecordWalker {
   RecordWalker(const DecodeRequest& request, bool in_array) : objects_(request), in_array_(in_array) {}
 
   const ObjectReader& objects() const { return objects_; }
+  const char* failed_at() { return objects_.scanner().failed_at(); }
   // Whether the last thing passed was the `]` of an array of records.
   bool array_closed() const { return array_closed_; }
 
@@ -186,7 +187,7 @@ class JsonFileDecoder final : public FileDecoder {
     if (!walker_) {
       start = skip_byte_order_mark(bytes);
       const size_t first = bytes.find_first_not_of(" \t\r\n", start);
-      if (more == More::follows && (first == none || bytes.size() < byte_order_mark.size())) return {};
+      if (can_wait(more) && (first == none || byte_order_mark.starts_with(bytes))) return {};
       in_array_ = first != none && bytes[first] == '[';
       if (in_array_) start = first + 1;
       walker_.emplace(request_, in_array_);
@@ -194,11 +195,18 @@ class JsonFileDecoder final : public FileDecoder {
     bytes.remove_prefix(start);
     size_t end = none;
     if (!in_array_) end = more == More::none ? bytes.size() : last_line_boundary(bytes);
+    if (more == More::paused && end != none) end += walk(bytes.substr(end), more);
     return {start, start + (end != none ? end : walk(bytes, more))};
   }
 
   std::unique_ptr<ChunkDecoder> make_chunk_decoder() const override {
     return std::make_unique<JsonChunkDecoder>(request_, in_array_);
+  }
+
+  std::string learnt() const override { return in_array_ ? "[" : ""; }
+  void resume(std::string_view learnt) override {
+    in_array_ = !learnt.empty();
+    walker_.emplace(request_, in_array_);
   }
 
   std::vector<Diagnostic> warnings() const override {
@@ -217,7 +225,8 @@ class JsonFileDecoder final : public FileDecoder {
     return none;
   }
 
-  // Ends the frame where the last record starts, with its indentation: that one may yet be incomplete.
+  // Ends the frame where the last record starts, with its indentation: that one may yet be incomplete. In a pause
+  // it goes on past that record if it is whole.
   size_t walk(std::string_view bytes, More more) {
     const char* end = bytes.data() + bytes.size();
     size_t boundary = 0;
@@ -227,11 +236,19 @@ class JsonFileDecoder final : public FileDecoder {
       const std::string_view before = bytes.substr(0, static_cast<size_t>(at - bytes.data()));
       if (!after_stray_bracket) boundary = before.find_last_not_of(" \t") + 1;
       const RecordWalker::Record record = walker_->read(at, bytes, nullptr);
-      if (record.cut_short && more != More::none) break;
+      const bool is_whole = !record.cut_short || (more == More::paused && is_bad_line(record.text, end));
+      if (!is_whole && more != More::none) return boundary;
       after_stray_bracket = record.text == "[";
       at += record.text.size();
+      if (more == More::paused && !after_stray_bracket) boundary = static_cast<size_t>(at - bytes.data());
     }
     return more == More::none ? bytes.size() : boundary;
+  }
+
+  // Whether the record just read is the last line, which has ended, and no further line could mend it.
+  bool is_bad_line(std::string_view record, const char* end) {
+    const std::string_view rest(record.data(), end);
+    return rest.find('\n') == rest.size() - 1 && walker_->failed_at() < end;
   }
 
   const DecodeRequest& request_;

@@ -120,10 +120,10 @@ using OpenRowGroup = std::deque<ColumnBatches>;
 
 class Slice final : public TableSlice {
  public:
-  Slice(const Selection& selection, std::shared_ptr<OpenRowGroup> group, size_t number, int64_t rows)
-      : selection_(selection), group_(std::move(group)), number_(number), rows_(rows) {}
+  Slice(const Selection& selection, std::shared_ptr<OpenRowGroup> group, size_t number, int64_t rows, int64_t skipped)
+      : selection_(selection), group_(std::move(group)), number_(number), rows_(rows), skipped_(skipped) {}
 
-  uint64_t rows() const override { return static_cast<uint64_t>(rows_); }
+  uint64_t rows() const override { return static_cast<uint64_t>(rows_ - skipped_); }
 
   void decode(Position first, DecodeTarget& target) override {
     std::vector<Owned<ArrowArray>> arrays(group_->size());
@@ -136,7 +136,7 @@ class Slice final : public TableSlice {
       }
     });
     values_.resize(arrays.size());
-    for (int64_t row = 0; row < rows_; ++row) emit_row(arrays, row, first + static_cast<Position>(row), target);
+    for (int64_t row = skipped_; row < rows_; ++row) emit_row(arrays, row, first++, target);
     target.flush();
   }
 
@@ -175,6 +175,7 @@ class Slice final : public TableSlice {
   std::shared_ptr<OpenRowGroup> group_;
   size_t number_;
   int64_t rows_;
+  int64_t skipped_;  // Of those, at the start.
   Buffer packed_;
   Arena scratch_;
   std::vector<Value> values_;
@@ -207,7 +208,25 @@ class ParquetDecoder final : public TableDecoder {
     }
     const int64_t rows = std::min(slice_rows_, rows_left_);
     rows_left_ -= rows;
-    return std::make_unique<Slice>(selection_, group_, next_slice_++, rows);
+    return std::make_unique<Slice>(selection_, group_, next_slice_++, rows, std::exchange(skipped_, 0));
+  }
+
+  void skip(uint64_t rows) override {
+    auto left = static_cast<int64_t>(rows);
+    for (; next_group_ < groups_.size() && groups_[next_group_].rows <= left; ++next_group_) {
+      left -= groups_[next_group_].rows;
+    }
+    if (next_group_ == groups_.size()) return;
+    open_group();
+    for (; left >= slice_rows_; left -= slice_rows_, rows_left_ -= slice_rows_, ++next_slice_) {
+      naming_the_file(selection_.file_name, [&] {
+        for (ColumnBatches& column : *group_) {
+          Owned<ArrowArray> unwanted;
+          column.take(next_slice_, unwanted);
+        }
+      });
+    }
+    skipped_ = left;
   }
 
  private:
@@ -249,6 +268,7 @@ class ParquetDecoder final : public TableDecoder {
   std::shared_ptr<OpenRowGroup> group_;
   size_t next_slice_ = 0;
   int64_t rows_left_ = 0;
+  int64_t skipped_ = 0;  // At the start of the next slice.
 };
 
 }  // namespace

@@ -17,18 +17,19 @@ namespace penstock {
 // Makes bytes, mostly from those of the layer below, and keeps those that have not been taken.
 class InputStream::Layer {
  public:
-  Layer() = default;
+  explicit Layer(std::unique_ptr<Layer> below = nullptr) : below_(std::move(below)) {}
   Layer(const Layer&) = delete;
   Layer& operator=(const Layer&) = delete;
   virtual ~Layer() = default;
 
-  // The bytes ahead: at least `count`, unless they end first.
+  // The bytes ahead: at least `count`, unless they end or pause first.
   std::string_view peek(size_t count, size_t read_size = size_t{64} << 10) {
     if (ahead_.size() >= count) return ahead_;
     if (!ahead_.empty()) std::memmove(kept_.data(), ahead_.data(), ahead_.size());
     kept_.resize(count + read_size);
     size_t size = ahead_.size();
-    while (size < count && !ended_) size += next({kept_.data() + size, kept_.size() - size});
+    while (size < count && add_next({kept_.data(), kept_.size()}, size)) {
+    }
     return ahead_ = {kept_.data(), size};
   }
   void take(size_t count) { ahead_.remove_prefix(count); }
@@ -36,21 +37,34 @@ class InputStream::Layer {
   size_t read(std::span<char> into) {
     size_t size = ahead_.copy(into.data(), into.size());
     take(size);
-    while (size < into.size() && !ended_) size += next(into.subspan(size));
+    while (size < into.size() && add_next(into, size)) {
+    }
     return size;
   }
 
- protected:
-  // Returns 0 only at the end.
-  virtual size_t produce(std::span<char> into) = 0;
-
- private:
-  size_t next(std::span<char> into) {
-    const size_t count = produce(into);
-    ended_ = count == 0;
-    return count;
+  // Whether no bytes will come but those ahead.
+  bool ended() const { return ended_; }
+  void drop_ahead() {
+    ahead_ = {};
+    ended_ = false;
   }
 
+ protected:
+  // Returns 0 only at the end or in a pause.
+  virtual size_t produce(std::span<char> into) = 0;
+  virtual bool may_produce_more() const { return !below_->ended(); }
+  Layer& below() { return *below_; }
+
+ private:
+  bool add_next(std::span<char> into, size_t& size) {
+    if (ended_) return false;
+    const size_t count = produce(into.subspan(size));
+    size += count;
+    ended_ = count == 0 && !may_produce_more();
+    return count > 0;
+  }
+
+  std::unique_ptr<Layer> below_;
   Buffer kept_;
   std::string_view ahead_;
   bool ended_ = false;
@@ -64,7 +78,8 @@ constexpr size_t sample_size = size_t{4} << 10;
 
 class FileLayer final : public Layer {
  public:
-  FileLayer(File& file, bool is_stream, uint64_t& offset) : file_(file), is_stream_(is_stream), offset_(offset) {}
+  FileLayer(File& file, bool is_stream, uint64_t& offset, std::function<bool()> may_grow)
+      : file_(file), is_stream_(is_stream), offset_(offset), may_grow_(std::move(may_grow)) {}
 
  private:
   size_t produce(std::span<char> into) override {
@@ -73,15 +88,18 @@ class FileLayer final : public Layer {
     return count;
   }
 
+  bool may_produce_more() const override { return may_grow_ && may_grow_(); }
+
   File& file_;
   bool is_stream_;
   uint64_t& offset_;
+  std::function<bool()> may_grow_;
 };
 
 class DecompressingLayer final : public Layer {
  public:
   DecompressingLayer(std::unique_ptr<Layer> below, Compression compression, std::string name)
-      : below_(std::move(below)),
+      : Layer(std::move(below)),
         compression_(compression),
         name_(std::move(name)),
         members_(Decompressor::make(compression)) {}
@@ -92,10 +110,10 @@ class DecompressingLayer final : public Layer {
   size_t produce(std::span<char> into) override {
     std::span<char> room = into;
     while (room.size() == into.size() && (in_member_ || start_member())) {
-      const std::string_view ahead = below_->peek(1);
+      const std::string_view ahead = below().peek(1);
       std::string_view rest = ahead;
       const Outcome outcome = members_->step(rest, room);
-      below_->take(ahead.size() - rest.size());
+      below().take(ahead.size() - rest.size());
       in_member_ = outcome != Outcome::member_ended;
       if (outcome == Outcome::damaged) {
         fail("is damaged, or is not compressed that way", "Check the file, or set its compression.");
@@ -103,6 +121,7 @@ class DecompressingLayer final : public Layer {
         fail(fmt::format("needs a window over the limit of {}", format_size(max_decompression_window)),
              "Compress it again with the usual settings.");
       } else if (in_member_ && ahead.empty() && room.size() == into.size()) {
+        if (!below().ended()) break;
         fail("ends too soon", "Was the file cut short, or is it still being written?");
       }
     }
@@ -111,8 +130,8 @@ class DecompressingLayer final : public Layer {
 
   bool start_member() {
     // Tools that write whole blocks leave zeros after the last member.
-    while (any_member_ && below_->peek(1).starts_with('\0')) below_->take(1);
-    if (below_->peek(1).empty()) return false;
+    while (any_member_ && below().peek(1).starts_with('\0')) below().take(1);
+    if (below().peek(1).empty()) return false;
     members_->start();
     return any_member_ = true;
   }
@@ -121,7 +140,6 @@ class DecompressingLayer final : public Layer {
     throw Error::failure(fmt::format("The {} data of {} {}", name_of(compression_), name_, problem), std::move(hint));
   }
 
-  std::unique_ptr<Layer> below_;
   Compression compression_;
   std::string name_;
   std::unique_ptr<Decompressor> members_;
@@ -144,7 +162,7 @@ Converter open_converter(const std::string& encoding) {
 class ConvertingLayer final : public Layer {
  public:
   ConvertingLayer(std::unique_ptr<Layer> below, std::string encoding, std::string name)
-      : below_(std::move(below)),
+      : Layer(std::move(below)),
         encoding_(std::move(encoding)),
         name_(std::move(name)),
         converter_(open_converter(encoding_)) {}
@@ -164,23 +182,24 @@ class ConvertingLayer final : public Layer {
     char* to = converted_.data();
     size_t room = converted_.size();
     for (bool more = true; more && to == converted_.data();) {
-      const std::string_view ahead = below_->peek(longest_character);
+      const std::string_view ahead = below().peek(longest_character);
       more = !ahead.empty();
+      if (!more && !below().ended()) break;
       char* from = const_cast<char*>(ahead.data());
       size_t left = ahead.size();
       // With no input it gives up a character that it held back.
       iconv(static_cast<iconv_t>(converter_.get()), more ? &from : nullptr, &left, &to, &room);
       if (more && left == ahead.size()) {
+        if (errno == EINVAL && !below().ended()) break;
         throw Error::failure(fmt::format("{} is not {} text at byte {}", name_, encoding_, format_count(offset_)),
                              errno == EINVAL ? "Was the file cut short?" : "Set the encoding that it was saved in.");
       }
-      below_->take(ahead.size() - left);
+      below().take(ahead.size() - left);
       offset_ += ahead.size() - left;
     }
     ready_ = {converted_.data(), to};
   }
 
-  std::unique_ptr<Layer> below_;
   std::string encoding_;
   std::string name_;
   Converter converter_;
@@ -191,35 +210,47 @@ class ConvertingLayer final : public Layer {
 
 class CarriageReturnLayer final : public Layer {
  public:
-  explicit CarriageReturnLayer(std::unique_ptr<Layer> below) : below_(std::move(below)) {}
+  explicit CarriageReturnLayer(std::unique_ptr<Layer> below) : Layer(std::move(below)) {}
 
  private:
   size_t produce(std::span<char> into) override {
-    const size_t count = below_->read(into);
+    const size_t count = below().read(into);
     std::ranges::replace(into.first(count), '\r', '\n');
     return count;
   }
-
-  std::unique_ptr<Layer> below_;
 };
 
 }  // namespace
 
 InputStream::InputStream(File& file, bool is_stream, const std::string& name, const Options& options)
-    : top_(std::make_unique<FileLayer>(file, is_stream, taken_)) {
+    : name_(name),
+      encoding_(options.encoding),
+      is_stream_(is_stream),
+      knows_encoding_(!options.is_text),
+      knows_line_ends_(!options.is_text),
+      top_(std::make_unique<FileLayer>(file, is_stream, taken_, options.may_grow)) {
   if (options.compression != Compression::none) {
     top_ = std::make_unique<DecompressingLayer>(std::move(top_), options.compression, name);
     verbatim_ = false;
   }
-  if (options.is_text) add_text_layers(name, options.encoding);
+  add_text_layers();
 }
 
 InputStream::~InputStream() = default;
 
-void InputStream::add_text_layers(const std::string& name, std::string encoding) {
+bool InputStream::add_text_layers() {
+  knows_encoding_ = knows_encoding_ || choose_encoding();
+  knows_line_ends_ = knows_line_ends_ || (knows_encoding_ && choose_line_ends());
+  return knows_line_ends_;
+}
+
+bool InputStream::choose_encoding() {
+  constexpr size_t longest_mark = 4;
   const std::string_view start = top_->peek(sample_size, 0);
+  if (start.size() < longest_mark && !start.ends_with('\n') && !top_->ended()) return false;
+  std::string encoding = encoding_;
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
-    throw Error::failure(fmt::format("{} is compressed", name),
+    throw Error::failure(fmt::format("{} is compressed", name_),
                          fmt::format("Set its compression to {}.", start[0] == '\x1F' ? "gzip" : "zstd"));
   }
   if (start.starts_with(std::string_view("\xFF\xFE\0\0", 4)) ||
@@ -230,22 +261,51 @@ void InputStream::add_text_layers(const std::string& name, std::string encoding)
   } else if (start.starts_with(byte_order_mark) || same_name(encoding, "utf-8")) {
     encoding.clear();
   } else if (encoding.empty() && start.size() > 1 && (start[0] == '\0') != (start[1] == '\0')) {
-    throw Error::failure(fmt::format("{} is not UTF-8 text", name),
+    throw Error::failure(fmt::format("{} is not UTF-8 text", name_),
                          fmt::format("If it is UTF-16, set its encoding to utf-16{}.", start[0] == '\0' ? "be" : "le"));
   }
   if (!encoding.empty()) {
-    top_ = std::make_unique<ConvertingLayer>(std::move(top_), encoding, name);
+    top_ = std::make_unique<ConvertingLayer>(std::move(top_), encoding, name_);
     verbatim_ = false;
   }
+  return true;
+}
+
+bool InputStream::choose_line_ends() {
   // The sample's last byte may be the first of a CRLF.
   const std::string_view sample = top_->peek(sample_size, 0).substr(0, sample_size);
+  const bool is_paused = sample.size() < sample_size && !top_->ended();
+  if (is_paused && (sample.empty() || sample.find_first_of("\r\n") == sample.size() - 1) && !sample.ends_with('\n')) {
+    return false;
+  }
   if (!sample.contains('\n') && sample.substr(0, sample_size - 1).contains('\r')) {
     top_ = std::make_unique<CarriageReturnLayer>(std::move(top_));
     verbatim_ = false;
   }
+  return true;
 }
 
-size_t InputStream::read(std::span<char> into) { return top_->read(into); }
+size_t InputStream::read(std::span<char> into) { return add_text_layers() ? top_->read(into) : 0; }
+
+bool InputStream::ended() const { return top_->ended(); }
+
+void InputStream::skip(uint64_t count) {
+  if (count == 0) return;
+  add_text_layers();
+  knows_encoding_ = knows_line_ends_ = true;
+  if (verbatim_ && !is_stream_) {
+    top_->drop_ahead();
+    taken_ = count;
+    return;
+  }
+  while (count > 0) {
+    throw_if_interrupted();
+    const size_t size = std::min<uint64_t>(count, top_->peek(1).size());
+    if (size == 0) throw Error::failure(fmt::format("{} has become shorter since it was read", name_));
+    top_->take(size);
+    count -= size;
+  }
+}
 
 uint64_t InputStream::copy_to(File& out) {
   uint64_t size = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +19,8 @@ class InputStream {
     Compression compression = Compression::none;
     bool is_text = false;
     std::string encoding;  // Of text with no byte-order mark; empty for UTF-8.
+    // If set, it is asked whenever the file gives no bytes, and true makes that a pause instead of the end.
+    std::function<bool()> may_grow;
   };
   class Layer;
 
@@ -27,16 +30,29 @@ class InputStream {
 
   // Whether the bytes are the file's own, so that they could as well be read from there.
   bool is_verbatim() const { return verbatim_; }
-  // Fills `into` unless the bytes end first, and returns the count.
+  // Fills `into` unless the bytes end or pause first, and returns the count.
   size_t read(std::span<char> into);
+  // After a read that fell short: whether that was for good.
+  bool ended() const;
+  // Before any read: passes this many bytes, which means reading them unless they are the file's own. Throws if there
+  // are fewer.
+  void skip(uint64_t count);
   // Writes all that is left, and returns its size.
   uint64_t copy_to(File& out);
   // Of the file's own bytes.
   uint64_t bytes_taken() const { return taken_; }
 
  private:
-  void add_text_layers(const std::string& name, std::string encoding);
+  // These return false while a pause leaves too few bytes to go by.
+  bool add_text_layers();
+  bool choose_encoding();
+  bool choose_line_ends();
 
+  std::string name_;
+  std::string encoding_;
+  bool is_stream_;
+  bool knows_encoding_;
+  bool knows_line_ends_;
   uint64_t taken_ = 0;
   std::unique_ptr<Layer> top_;
   bool verbatim_ = true;

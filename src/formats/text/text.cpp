@@ -72,6 +72,8 @@ class LineFileDecoder final : public FileDecoder {
   std::unique_ptr<ChunkDecoder> make_chunk_decoder() const override {
     return std::make_unique<LineChunkDecoder>(columns_, keep_empty_rows_);
   }
+  std::string learnt() const override { return {}; }
+  void resume(std::string_view /*learnt*/) override { started_ = true; }
   const std::vector<std::string>* header() const override { return &field_names(); }
 
  private:
