@@ -52,6 +52,14 @@ uint64_t available_memory() {
   return memory;
 }
 
+uint64_t memory_in_use() {
+  uint64_t mapped = 0;
+  uint64_t resident = 0;
+  uint64_t shared = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident >> shared;
+  return (resident - shared) * static_cast<uint64_t>(::sysconf(_SC_PAGESIZE));
+}
+
 std::string temporary_folder() {
   const std::string chosen = environment("TMPDIR");
   return chosen.empty() ? "/tmp" : chosen;

@@ -8,6 +8,8 @@ namespace penstock {
 
 unsigned available_cores();
 uint64_t available_memory();
+// What the process has allocated and touched, leaving out its program and libraries.
+uint64_t memory_in_use();
 std::string temporary_folder();
 // Where Penstock keeps a user's files that outlive a run. It may not exist yet.
 std::string user_state_folder();

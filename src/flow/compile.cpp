@@ -6,7 +6,9 @@
 #include <set>
 #include <utility>
 
+#include "base/machine.h"
 #include "base/text.h"
+#include "data/compare.h"
 #include "plan/ancestry.h"
 #include "plan/explain.h"
 #include "plan/optimise.h"
@@ -47,6 +49,7 @@ CompiledFlow::CompiledFlow(Flow flow, std::function<std::unique_ptr<Sink>()> mak
     : flow_(std::move(flow)), assembly_{.job = {.name = flow_.name}, .make_display = std::move(make_display)} {
   Plan& plan = assembly_.job.plan;
   plan.limits = flow_.settings.limits();
+  plan.tolerances = flow_.settings.sql_options().tolerances;
   flow_.secrets.guard([&] { stages_ = lower_stages(flow_, assembly_); });
   if (!flow_.errors.empty()) throw AuthoringErrors(flow_.errors);
   for (const Endpoint& output : assembly_.outputs) assembly_.output_places->push_back(output.place);
@@ -84,15 +87,40 @@ std::string CompiledFlow::explain() const {
     for (const size_t input : inputs_behind(plan, id)) {
       const Endpoint& from = assembly_.inputs[input];
       text += fmt::format("  {} ({}) -> {} ({})\n    {}\n", from.stage, from.place, to.stage, to.place, to.guarantee);
+      if (!from.guarantee.empty()) text += fmt::format("    but not from end to end: {}\n", from.guarantee);
     }
   }
   return flow_.secrets.conceal(std::move(text));
+}
+
+std::string CompiledFlow::default_state_folder() const {
+  std::string name = flow_.name;
+  std::ranges::replace_if(name, [](char c) { return c == '/' || c == '.' || std::iscntrl(static_cast<uint8_t>(c)) != 0; }, '_');
+  if (flow_.is_query) {
+    // A query has no name but what it says.
+    std::string text = flow_.files->resolve(".");
+    for (const StageSpec& stage : flow_.stages) text += stage.mentions;
+    name += fmt::format("-{:012x}", hash_bytes(text) >> 16);
+  }
+  return fmt::format("{}/jobs/{}", user_state_folder(), flow_.secrets.conceal(name));
 }
 
 RunReport CompiledFlow::run(RunOptions options) && {
   options.batch_size = static_cast<Row>(flow_.settings.batch_size);
   options.max_rejects = flow_.settings.max_rejects;
   options.conceal = [this](std::string text) { return flow_.secrets.conceal(std::move(text)); };
+  options.checkpoint_interval = flow_.settings.checkpoint_interval.ticks;
+  options.start = flow_.settings.start;
+  if (options.state_folder.empty() && is_live()) options.state_folder = default_state_folder();
+  if (options.on_notice) {
+    options.on_notice = [this, tell = options.on_notice](const Diagnostic& notice) { tell(flow_.secrets.conceal(notice)); };
+  }
+  if (options.on_status) {
+    options.on_status = [this, show = options.on_status](LiveStatus status) {
+      status.laggard = flow_.secrets.conceal(std::move(status.laggard));
+      show(status);
+    };
+  }
   RunReport report = run_job(std::move(assembly_.job), options);
   flow_.secrets.conceal(report);
   return report;

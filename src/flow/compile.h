@@ -32,6 +32,9 @@ class CompiledFlow {
   bool streams_to_standard_output() const { return assembly_.streams_to_standard_output; }
   // A line for each stage's output, with the fields and types that are known.
   std::string describe_fields() const;
+  bool is_live() const { return assembly_.job.is_live(); }
+  // For a live job that is given none: under the flow's name, in the user's state folder.
+  std::string default_state_folder() const;
   // The plan, then each path from an input to an output with its delivery guarantee.
   std::string explain() const;
   // The flow's settings take the place of those in `options`.

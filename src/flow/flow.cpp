@@ -12,6 +12,11 @@
 #include "flow/functions.h"
 
 namespace penstock::flow {
+
+template <>
+inline constexpr Choices<ErrorPolicy> choices<ErrorPolicy> = {
+    {"reject", ErrorPolicy::reject}, {"retry", ErrorPolicy::retry}, {"drop", ErrorPolicy::drop}};
+
 namespace {
 
 // A batch goes down a chain of steps by recursion.
@@ -34,6 +39,7 @@ namespace {
 struct FlowFile {
   Text version;
   Text name;
+  ErrorPolicy on_error{};
   Text label;
   Text description;
   Deferred<std::vector<Named<ParameterConfig>>> parameters;
@@ -80,6 +86,9 @@ struct CommonOptions {
         .add("from", &CommonOptions::from, "The stage or stages that it reads.")
         .add("dataset", &CommonOptions::dataset, "A file of options that flows share.")
         .add("connection", &CommonOptions::connection, "One of the flow's connections.")
+        .add("on_error", &CommonOptions::on_error,
+             "For a row that it cannot take: keep it as rejected, stop before it so that the next run retries, or drop it.")
+        .by_default("reject")
         .add("label", &CommonOptions::label, "Free text.")
         .add("description", &CommonOptions::description, "Free text.");
   }
@@ -146,6 +155,7 @@ void read_stage(StageSpec& stage, Item options) {
   stage.type = &type_of(stage.role, {stage.name, options});
   require_known_keys(options, stage_form(*stage.type).options);
   const Item from = options.take("from");
+  if (options.find("on_error") != nullptr) stage.on_error = Codec<ErrorPolicy>::read(options.take("on_error"));
   for (const char* common : {"type", "label", "description"}) options.take(common);
   note_texts(options, stage);
   if (from.kind != Item::Kind::null) stage.from = read_upstreams(from);
@@ -274,6 +284,7 @@ Form flow_form() { return Codec<FlowFile>::form(); }
 Form stage_form(const StageType& type) {
   Form form = Codec<CommonOptions>::form();
   std::erase_if(form.options, [&](const OptionInfo& option) {
+    if (option.name == "on_error") return type.role != Role::output;
     if (type.role == Role::step) return option.name == "dataset" || option.name == "connection";
     return type.role == Role::input && option.name == "from";
   });

@@ -23,6 +23,7 @@ struct StageSpec {
   const StageType* type = nullptr;  // Null if the stage has an error.
   std::vector<Upstream> from;
   StageType::Lower lower;
+  ErrorPolicy on_error = ErrorPolicy::reject;
   std::string mentions;  // All the text of its options, folded.
   bool holds_secret = false;
   bool is_fallback = false;  // An output that is left out unless it gets rows which no other output takes.

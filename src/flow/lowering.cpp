@@ -74,6 +74,10 @@ void Lowering::require_time(Relation& timed) {
 }
 
 void Lowering::require_bounded(std::string_view alternative) const {
+  if (is_live(plan, rows.node)) {
+    throw Error::authoring(fmt::format("'{}' needs all of its input, but that is live", spec.name.value),
+                           spec.name.where, fmt::format("{}.", alternative));
+  }
   if (!flow.settings.replay || rows.is_reference) return;
   throw Error::authoring(fmt::format("'{}' needs all of its input, but a replay counts as endless", spec.name.value),
                          spec.name.where, fmt::format("{}, or turn 'replay' off.", alternative));

@@ -37,6 +37,15 @@ Settings::Rejects Settings::Rejects::parse(const Text& text) {
   throw Error::authoring("Expected a count or a share of the rows", {}, "Write 0, 1000, 5% or, for no limit, 100%.");
 }
 
+Settings::Start Settings::Start::parse(const Text& text) {
+  if (same_name(text.value, "last")) return {{Mode::last_stopped}};
+  if (same_name(text.value, "beginning")) return {{Mode::beginning}};
+  if (same_name(text.value, "now")) return {{Mode::now}};
+  if (const std::optional<Time> time = parse_time(Buffer(text.value).view())) return {{Mode::time, *time}};
+  throw Error::authoring("Expected where the output starts", {},
+                         "Write last, beginning, now, or a time such as 2026-03-01T09:00Z.");
+}
+
 Options<Settings> Settings::options() {
   const Limits limits;
   return Options<Settings>()
@@ -46,14 +55,18 @@ Options<Settings> Settings::options() {
       .add("replay", &Settings::replay, "Treats files as live input, in file order.")
       .by_default("false")
       .add("arrival_time", &Settings::arrival_time, "A field that holds each event's arrival time. Implies `replay`.")
-      .add("out_of_order", &Settings::out_of_order, "In a replay, how far an event may trail the newest.")
+      .add("out_of_order", &Settings::out_of_order, "Live: how far an event may trail its partition's newest.")
       .by_default("5s")
-      .add("late_arrival", &Settings::late_arrival, "In a replay, how far an event may trail its arrival time.")
+      .add("late_arrival", &Settings::late_arrival, "Live: how far an event may trail its arrival time.")
       .by_default("unlimited")
       .add("late_events", &Settings::late_events, "What becomes of an event beyond either tolerance.")
       .by_default("reject")
-      .add("max_rejects", &Settings::max_rejects, "With more rejected rows the run fails, and commits nothing more.")
+      .add("max_rejects", &Settings::max_rejects, "With more rejected rows a bounded run fails and commits nothing more, and a live one warns.")
       .by_default("50%")
+      .add("checkpoint_interval", &Settings::checkpoint_interval, "How often state is saved and output committed.")
+      .by_default("1s")
+      .add("start", &Settings::start, "Where a live job's [output starts](live.md#where-output-starts).")
+      .by_default("last")
       .add("compatibility", &Settings::compatibility, "The Stream Analytics compatibility level.")
       .by_default("1.2")
       .add("batch_size", &Settings::batch_size, "Rows handled at once. Results never depend on it.")

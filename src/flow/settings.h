@@ -23,6 +23,11 @@ struct Settings {
     static Rejects parse(const Text& text);
   };
 
+  struct Start : OutputStart {
+    static constexpr std::string_view form_name = "last, beginning, now or a time";
+    static Start parse(const Text& text);
+  };
+
   Language expressions{};
   Period out_of_order;
   Tolerance late_arrival;
@@ -30,6 +35,8 @@ struct Settings {
   bool replay = false;
   Text arrival_time;
   Rejects max_rejects;
+  Period checkpoint_interval;
+  Start start;
   sql::Compatibility compatibility{};
   uint64_t batch_size = 0;
   Size max_record_size;

@@ -173,6 +173,7 @@ class Wiring {
   void lower(Wired& stage) {
     const StageSpec& spec = *stage.spec;
     stage.id = plan_.start_stage(spec.name.value);
+    plan_.stages[stage.id].on_error = spec.on_error;
     lowered_.push_back({&spec});
     const Port* first = nullptr;
     std::vector<sql::NamedRelation> inputs;

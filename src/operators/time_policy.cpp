@@ -5,11 +5,12 @@
 #include "operators/intakes.h"
 #include "operators/operators.h"
 #include "operators/state/partitions.h"
+#include "plan/time_faults.h"
 
 namespace penstock {
 namespace {
 
-constexpr Duration early_tolerance = 5 * one_minute;
+using enum Watermark::Fault;
 
 // The columns that cross begin with the results.
 struct PolicyLayout {
@@ -74,16 +75,16 @@ class TimePolicyOperator final : public Operator {
     }
     if (layout_->arrival) {
       const Time arrival = batch.columns[*layout_->arrival][row].as_time();
-      if (time > arrival + early_tolerance) return reject("the event's time is over 5 minutes after its arrival");
+      if (time > arrival + early_tolerance) return reject(describe(early));
       if (tolerances_.late_arrival && !hold_to(arrival - *tolerances_.late_arrival,
-                                               "the event arrived later than the setting late_arrival allows")) {
+                                               describe(late))) {
         return false;
       }
     }
     // Any later row may belong to a timeline, so it lasts as long as the input.
     Timeline& timeline = timelines_.renew(key, end_of_time - 1).first;
     if (!hold_to(timeline.newest - tolerances_.out_of_order,
-                 "the event is further behind the newest than the setting out_of_order allows")) {
+                 describe(out_of_order))) {
       return false;
     }
     timeline.newest = std::max(timeline.newest, time);

@@ -18,13 +18,14 @@ bool reorders(const Node& node) {
   return is_any<Sort>(node) || (over != nullptr && (!over->partition.empty() || !over->order.empty()));
 }
 
+bool is_live_scan(const Node& node) { return is_any<Scan>(node) && node.as<Scan>()->liveness != Liveness::bounded; }
+
 }  // namespace
 
 bool is_untimed(const Plan& plan, NodeId node) {
   while (keeps_order(plan.nodes[node]) || is_any<Sort, Over, Analytic>(plan.nodes[node]))
     node = plan.nodes[node].inputs.front();
-  const auto* scan = plan.nodes[node].as<Scan>();
-  return scan != nullptr && scan->liveness == Liveness::bounded;
+  return is_any<Scan>(plan.nodes[node]) && !is_live_scan(plan.nodes[node]);
 }
 
 bool follows_sort(const Plan& plan, NodeId node) {
@@ -45,10 +46,22 @@ bool has_columns_of(const Plan& plan, NodeId node, NodeId earlier) {
 }
 
 bool is_live(const Plan& plan, NodeId node) {
-  return std::ranges::any_of(nodes_behind(plan, node), [&](NodeId id) {
-    const auto* scan = plan.nodes[id].as<Scan>();
-    return scan != nullptr && scan->liveness != Liveness::bounded;
-  });
+  return std::ranges::any_of(nodes_behind(plan, node), [&](NodeId id) { return is_live_scan(plan.nodes[id]); });
+}
+
+std::vector<bool> live_nodes(const Plan& plan) {
+  std::vector<bool> live;
+  for (const Node& node : plan.nodes)
+    live.push_back(is_live_scan(node) || std::ranges::any_of(node.inputs, [&](NodeId input) -> bool { return live[input]; }));
+  return live;
+}
+
+bool uses_time(const Node& node) { return is_any<StreamJoin, Aggregate, Analytic, Match>(node); }
+
+std::optional<NodeId> scan_before(const Plan& plan, NodeId node) {
+  while (keeps_order(plan.nodes[node]) || is_any<Stamp, Watermark, Admit>(plan.nodes[node]))
+    node = plan.nodes[node].inputs.front();
+  return is_any<Scan>(plan.nodes[node]) ? std::optional(node) : std::nullopt;
 }
 
 std::vector<NodeId> nodes_behind(const Plan& plan, NodeId node) {

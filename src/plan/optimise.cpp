@@ -55,6 +55,7 @@ void optimise(Plan& plan) {
   prune_columns(plan);  // First too, so that no filter stops at a node which has nothing to do.
   push_filters_down(plan);
   find_join_keys(plan);
+  guard_live_time(plan);
   prune_columns(plan);
 }
 

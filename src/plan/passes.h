@@ -14,6 +14,8 @@ namespace penstock {
 void prune_columns(Plan& plan);
 // Moves conditions toward the scans, within their stage.
 void push_filters_down(Plan& plan);
+// Makes live rows pass a Watermark and an Admit on their way to a node that uses time. Throws if one needs their end.
+void guard_live_time(Plan& plan);
 // Gives each join a key for every equality between its sides.
 void find_join_keys(Plan& plan);
 

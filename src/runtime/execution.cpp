@@ -3,100 +3,85 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/machine.h"
 #include "base/units.h"
-#include "runtime/reject_stream.h"
+#include "plan/ancestry.h"
+#include "runtime/pending_file.h"
 
 namespace penstock {
 namespace {
 
 // The rest of the budget is for the program itself, threads' buffers and operators' state.
 constexpr double sorting_share = 0.65;
+constexpr double live_sorting_share = 0.2;
 
-Surroundings surroundings_for(const RunOptions& options) {
+Surroundings surroundings_for(const Job& job, const RunOptions& options) {
   const Time start = options.clock->now();
   const CivilTime at = to_civil(start);
+  const std::string& spill_folder = options.spill_folder.empty() ? options.state_folder : options.spill_folder;
   return {.files = *options.files,
           .clock = *options.clock,
           .start = start,
-          .spill_folder = options.spill_folder.empty() ? temporary_folder() : options.spill_folder,
+          .spill_folder = spill_folder.empty() ? temporary_folder() : spill_folder,
           .run_id = fmt::format("{:04}{:02}{:02}T{:02}{:02}{:02}-{}", at.year, at.month, at.day, at.hour, at.minute,
-                                at.second, unique_suffix())};
+                                at.second, unique_suffix()),
+          .live = job.is_live(),
+          .memory = options.memory > 0 ? options.memory : available_memory() / 4,
+          .notify = [&options, mutex = std::make_shared<std::mutex>()](const Diagnostic& notice) {
+            const std::scoped_lock lock(*mutex);
+            if (options.on_notice) options.on_notice(notice);
+          }};
 }
 
-size_t sorting_memory(const RunOptions& options) {
-  const uint64_t budget = options.memory > 0 ? options.memory : available_memory() / 4;
-  return static_cast<size_t>(static_cast<double>(budget) * sorting_share);
-}
-
-std::optional<Exchange> exchange_of(NodeRun& run, const OperatorContext& context) {
-  if (const auto* join = context.node.as<ReferenceJoin>()) {
-    run.table = make_reference_table(*join, context);
-    return run.table->exchange();
-  }
-  const auto make = [&](const auto& operation) -> std::optional<Exchange> {
-    if constexpr (requires { make_exchange(operation, context); }) return make_exchange(operation, context);
-    return std::nullopt;
-  };
-  return std::visit(make, context.node.operation);
-}
-
-// The Write that gets the rows of `node` untouched, if nothing else gets them.
-std::optional<NodeId> sole_write(const Execution& execution, NodeId node) {
-  while (execution.nodes[node].consumers.size() == 1) {
-    node = execution.nodes[node].consumers.front().node;
-    if (execution.plan.nodes[node].as<Write>() != nullptr) return node;
-    const auto* project = execution.plan.nodes[node].as<Project>();
-    if (project == nullptr || !project->definitions.empty()) break;
-  }
-  return std::nullopt;
+size_t sorting_memory(const Surroundings& surroundings) {
+  return static_cast<size_t>(static_cast<double>(surroundings.memory) *
+                             (surroundings.live ? live_sorting_share : sorting_share));
 }
 
 }  // namespace
+
+bool Job::is_live() const { return std::ranges::contains(live_nodes(plan), true); }
 
 Execution::Execution(Job& run, const RunOptions& chosen)
     : job(run),
       plan(run.plan),
       options(chosen),
       threads(chosen.threads > 0 ? chosen.threads : available_cores()),
-      surroundings(surroundings_for(chosen)),
-      sort_space{*chosen.files, surroundings.spill_folder, sorting_memory(chosen), threads},
-      nodes(plan.nodes.size()),
+      surroundings(surroundings_for(run, chosen)),
+      sort_space{*chosen.files, surroundings.spill_folder, sorting_memory(surroundings), threads},
       stage_times(plan.stages.size()) {
-  for (NodeId id = 0; id < nodes.size(); ++id) {
-    const Node& node = plan.nodes[id];
-    NodeRun& state = nodes[id];
-    state.segment = id;
-    state.past_mask = std::ranges::any_of(node.inputs, [&](NodeId input) { return nodes[input].past_mask; });
-    if (const auto* seal = node.as<Seal>()) {
-      state.past_mask = true;
-      state.fields_seen.resize(seal->required.size());
-      seals.push_back(id);
-    }
-    if (node.as<Rejects>() != nullptr) reject_streams.push_back(id);
-    if (std::optional<Exchange> exchange = exchange_of(state, context(id))) {
-      for (size_t i = 0; i < exchange->intakes.size(); ++i)
-        nodes[exchange->intakes[i].from].consumers.push_back({id, i});
-      state.gathering = std::make_unique<Gathering>(std::move(*exchange), sort_space);
-    }
-    if (!node.inputs.empty() && (!state.gathering || state.table)) {
-      nodes[node.inputs.front()].consumers.push_back({id});
-      state.segment = nodes[node.inputs.front()].segment;
-    }
-  }
-  for (NodeId id = 0; id < nodes.size(); ++id) {
-    if (plan.nodes[id].as<Sort>() != nullptr) nodes[id].encodes_for = sole_write(*this, id);
-  }
+  Network::operator=(Network(*this, options.state_folder.empty() ? Scope::all : Scope::streams));
+  rejects.emplace(job, options, surroundings);
+  if (options.start.mode == OutputStart::Mode::now) output_start = surroundings.start;
+  if (options.start.mode == OutputStart::Mode::time) output_start = options.start.time;
 }
 
-const Seal::Field* Execution::unseen_masked_field() const {
-  for (const NodeId id : seals) {
-    for (size_t i = 0; i < nodes[id].fields_seen.size(); ++i) {
-      if (nodes[id].sealed_rows && !nodes[id].fields_seen[i]) return &plan.nodes[id].as<Seal>()->required[i];
-    }
+void Execution::open_source(NodeId scan) {
+  const auto& node = *plan.nodes[scan].as<Scan>();
+  DecodeRequest request{.row = node.row,
+                        .whole_row = std::ranges::contains(plan.nodes[scan].live, node.row),
+                        .plan_width = plan.column_names.size(),
+                        .batch_size = options.batch_size,
+                        .row_time = surroundings.start,
+                        .limits = plan.limits};
+  std::ranges::copy_if(node.fields, std::back_inserter(request.fields),
+                       [](const Scan::Field& field) { return !field.request.attribute; });
+  source(scan).open(node, std::move(request), surroundings);
+}
+
+uint64_t Execution::rows_written() const {
+  uint64_t rows = 0;
+  for (NodeId id = 0; id < nodes.size(); ++id) rows += plan.nodes[id].as<Write>() != nullptr ? nodes[id].rows.load() : 0;
+  return rows;
+}
+
+void Execution::require_masked_fields() const {
+  if (const Seal::Field* field = unseen_masked_field()) {
+    throw Error::failure(fmt::format("No row has the field '{}' that was to be masked", field->name),
+                         "Check its spelling. If the rows may all lack it, mark it optional.");
   }
-  return nullptr;
 }
 
 bool Execution::too_many_rejects() const {

@@ -2,53 +2,35 @@
 
 #include <atomic>
 #include <deque>
-#include <memory>
-#include <mutex>
 #include <optional>
-#include <vector>
 
-#include "operators/operators.h"
-#include "runtime/gathering.h"
 #include "runtime/job.h"
+#include "runtime/network.h"
 #include "runtime/rejects.h"
 
 namespace penstock {
 
-// Where a node's rows go.
-struct Consumer {
-  NodeId node = 0;
-  std::optional<size_t> intake;  // Of that node's exchange; none if it takes the rows as they come.
-};
-
-// What a node needs while its job runs.
-struct NodeRun {
-  std::vector<Consumer> consumers;
-  // The scan or exchange that starts this node's segment: the nodes that one thread takes a batch through.
-  NodeId segment = 0;
-  bool past_mask = false;
-  std::unique_ptr<Gathering> gathering;  // For a reference join, of its table.
-  std::unique_ptr<ReferenceTable> table;
-  // A sort whose rows go straight to this Write carries them already encoded.
-  std::optional<NodeId> encodes_for;
-  std::deque<std::atomic<bool>> fields_seen;  // For a seal.
-  std::atomic<bool> sealed_rows = false;
-  std::atomic<uint64_t> rows = 0;
-};
-
 // The state that all threads of a run share.
-struct Execution {
+struct Execution : Network {
   Execution(Job& run, const RunOptions& chosen);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution() { nodes.clear(); }  // They use the sort space.
 
   OperatorContext context(NodeId node) const {
     return {plan, plan.nodes[node], options.batch_size, surroundings.start};
   }
+  Source& source(NodeId scan) const { return *job.sources[plan.nodes[scan].as<Scan>()->input]; }
   Sink& sink(NodeId write) const { return *job.sinks[plan.nodes[write].as<Write>()->output]; }
+  void open_source(NodeId scan);
+  uint64_t rows_written() const;
 
-  // The first field that must be masked but was in none of the rows so far.
-  const Seal::Field* unseen_masked_field() const;
+  const Seal::Field* unseen_masked_field() const { return Network::unseen_masked_field(plan); }
+  // Throws if there is one.
+  void require_masked_fields() const;
   // These two are for the thread that delivers.
   bool too_many_rejects() const;
-  bool may_commit() const { return !too_many_rejects() && unseen_masked_field() == nullptr; }
+  bool may_commit() const { return (surroundings.live || !too_many_rejects()) && unseen_masked_field() == nullptr; }
 
   Job& job;
   const Plan& plan;
@@ -56,11 +38,12 @@ struct Execution {
   unsigned threads;
   Surroundings surroundings;
   SortSpace sort_space;
-  std::deque<NodeRun> nodes;
-  std::vector<NodeId> seals;
-  std::vector<NodeId> reject_streams;
   std::optional<RejectStore> rejects;
+  Time output_start = 0;      // Live results that are stamped earlier are not written.
+  bool is_rerun = false;      // An earlier run on the same state has finished.
+  bool repeats_work = false;  // What is running now has run before, and its rows were counted and rejected then.
   std::atomic<uint64_t> rows_read = 0;
+  uint64_t rows_dropped = 0;
   uint64_t empty_rows = 0;
   std::deque<std::atomic<Duration>> stage_times;
 };

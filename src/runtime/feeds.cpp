@@ -23,19 +23,29 @@ void for_each_batch(SortedCursor& cursor, size_t width, BatchBuilder& builder, U
 
 class ScanFeed final : public Feed, private ReadOutput {
  public:
-  ScanFeed(Source& source, StageId stage) : reader_(source.make_reader()), stage_(stage) {}
+  ScanFeed(Source& source, const Node& node) : reader_(source.make_reader()), stage_(node.stage) {
+    for (const Scan::Field& field : node.as<Scan>()->fields) {
+      if (field.request.attribute == Attribute::arrival) arrival_ = field.column;
+    }
+  }
 
   bool claim() override { return reader_->claim(); }
   void run(Worker& worker) override {
     worker_ = &worker;
+    worker.partition = 0;
     reader_->read(*this);
   }
   std::optional<uint64_t> line_of(Position position) override { return reader_->line_of(position); }
 
  private:
-  void start_partition(PartitionId /*partition*/) override {}
+  void start_partition(PartitionId partition) override { worker_->partition = partition; }
   void emit(const Batch& batch) override {
     worker_->delivery().rows_read += batch.rows.size();
+    if (arrival_) {
+      auto* times = batch.arena->allocate<Value>(batch.size);
+      for (const Row row : batch.rows) times[row] = Value::time(batch.times[row]);
+      batch.columns[*arrival_] = Column(times);
+    }
     worker_->start().emit(batch);
   }
   void reject_record(Position position, std::string_view raw, std::string_view reason) override {
@@ -51,6 +61,7 @@ class ScanFeed final : public Feed, private ReadOutput {
 
   std::unique_ptr<Reader> reader_;
   StageId stage_;
+  std::optional<ColumnId> arrival_;
   Worker* worker_ = nullptr;
 };
 
@@ -63,7 +74,11 @@ class ResultFeed final : public Feed {
         builder_(execution.plan.column_names.size(), state_.gathering->exchange().results,
                  execution.options.batch_size) {}
 
-  bool claim() override { return cursor_.take(builder_.capacity(), rows_); }
+  bool claim() override {
+    if (!cursor_.take(builder_.capacity(), rows_)) return false;
+    state_.results_passed += rows_.size();
+    return true;
+  }
 
   void run(Worker& worker) override {
     const std::span<const std::string_view> payloads = rows_.payloads();
@@ -93,35 +108,39 @@ class ResultFeed final : public Feed {
 
 class OperatorFeed final : public Feed, private Output {
  public:
-  OperatorFeed(Execution& execution, NodeId node, unsigned& next_group)
+  OperatorFeed(Execution& execution, NodeId node, KeyGroups& groups)
       : node_(node),
         gathering_(*execution.nodes[node].gathering),
-        next_group_(next_group),
+        groups_(groups),
         builder_(numbered_builder(gathering_.exchange().width, execution.options.batch_size)) {}
 
   bool claim() override {
-    group_ = static_cast<uint8_t>(next_group_);
-    return next_group_++ < (gathering_.keyed() ? key_groups : 1);
+    group_ = static_cast<uint8_t>(groups_.next);
+    return groups_.next++ < (gathering_.keyed() ? key_groups : 1);
   }
 
   void run(Worker& worker) override {
     worker_ = &worker;
     const Exchange& exchange = gathering_.exchange();
     SortedCursor cursor = gathering_.gathered().cursor(gathering_.keyed() ? std::optional(group_) : std::nullopt);
-    if (gathering_.keyed() && cursor.done()) return;
-    const std::unique_ptr<Operator> instance = exchange.make_operator();
+    std::unique_ptr<Operator>& instance = groups_.operators[group_];
+    if (!instance && gathering_.keyed() && cursor.done()) return;
+    if (!instance) instance = exchange.make_operator();
     for_each_batch(cursor, exchange.width, builder_, [&](const Batch& batch) {
       instance->push(batch, *this);
       if (exchange.order == Exchange::Order::time) instance->advance(batch.times[batch.rows.back()], *this);
       worker.bound_memory();
     });
-    instance->advance(end_of_time, *this);
+    instance->advance(groups_.watermark, *this);
+    if (groups_.watermark == end_of_time) instance.reset();
   }
 
  private:
   // Results carry their own order, so they need no delivery.
   void emit(const Batch& batch) override {
+    if (groups_.drops_results) return;
     gathering_.pack_results(batch, group_, keys_, block_);
+    groups_.result_bytes += block_.bytes();
     gathering_.results().add(block_);
     worker_->bound_memory();
   }
@@ -134,7 +153,7 @@ class OperatorFeed final : public Feed, private Output {
 
   NodeId node_;
   Gathering& gathering_;
-  unsigned& next_group_;
+  KeyGroups& groups_;
   uint8_t group_ = 0;
   Worker* worker_ = nullptr;
   BatchBuilder builder_;
@@ -145,16 +164,15 @@ class OperatorFeed final : public Feed, private Output {
 }  // namespace
 
 std::unique_ptr<Feed> make_scan_feed(Execution& execution, NodeId scan) {
-  const Node& node = execution.plan.nodes[scan];
-  return std::make_unique<ScanFeed>(*execution.job.sources[node.as<Scan>()->input], node.stage);
+  return std::make_unique<ScanFeed>(execution.source(scan), execution.plan.nodes[scan]);
 }
 
 std::unique_ptr<Feed> make_result_feed(Execution& execution, NodeId exchange, SortedCursor& rows) {
   return std::make_unique<ResultFeed>(execution, exchange, rows);
 }
 
-std::unique_ptr<Feed> make_operator_feed(Execution& execution, NodeId exchange, unsigned& next_group) {
-  return std::make_unique<OperatorFeed>(execution, exchange, next_group);
+std::unique_ptr<Feed> make_operator_feed(Execution& execution, NodeId exchange, KeyGroups& groups) {
+  return std::make_unique<OperatorFeed>(execution, exchange, groups);
 }
 
 void load_table(Execution& execution, NodeId join) {

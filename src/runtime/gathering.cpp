@@ -27,8 +27,10 @@ void pack_rows(const Batch& batch, size_t width, const BatchKeys& keys, SortBloc
 
 }  // namespace
 
-Gathering::Gathering(Exchange exchange, SortSpace& space)
+Gathering::Gathering(Exchange exchange, SortSpace& space, bool is_live)
     : exchange_(std::move(exchange)),
+      // The rows of one bounded intake already arrive in the order of their positions, which a stable sort keeps.
+      orders_by_position_(is_live || exchange_.intakes.size() > 1 || exchange_.make_combiner),
       wanted_(exchange_.limit.value_or(UINT64_MAX)),
       gathered_(std::make_unique<Sorter>(space)),
       results_(exchange_.make_operator ? std::make_unique<Sorter>(space) : nullptr) {}
@@ -41,15 +43,13 @@ void Gathering::make_keys(const Batch& values, size_t intake, BatchKeys& keys) c
     });
     for (size_t i = 0; i < values.rows.size(); ++i) groups[i] = static_cast<uint8_t>(hash_bytes(keys[i]) % key_groups);
   }
-  // One intake's rows already arrive in the order of their positions, which a stable sort keeps.
-  const bool by_position = exchange_.intakes.size() > 1 || exchange_.make_combiner;
   keys.make(values.rows, [&](size_t i, Row row, Buffer& key) {
     if (keyed()) key.put(groups[i]);
     for (const auto& [index, descending] : exchange_.sort_keys)
       append_sort_key(key, values.columns[index][row], descending);
     if (exchange_.order != Exchange::Order::time) return;
     put_time(key, values.times[row]);
-    if (!by_position) return;
+    if (!orders_by_position_) return;
     key.put(std::byteswap(values.positions[row]));
     key.put(std::byteswap(static_cast<uint32_t>(intake)));
   });
@@ -71,6 +71,8 @@ void Gathering::pack_results(const Batch& results, uint8_t group, BatchKeys& key
 }
 
 void Gathering::add(SortBlock& block) {
+  if (look_) look_(block);
+  if (block.entries().empty()) return;
   const size_t count = std::min<uint64_t>(block.entries().size(), wanted_);
   if (exchange_.limit) wanted_ -= count;
   gathered_->add(block, count);

@@ -42,7 +42,7 @@ class BatchKeys {
 // An Exchange while it runs: the rows gathered for it, and then the results of its operator.
 class Gathering {
  public:
-  Gathering(Exchange exchange, SortSpace& space);
+  Gathering(Exchange exchange, SortSpace& space, bool is_live);
 
   const Exchange& exchange() const { return exchange_; }
   bool keyed() const { return !exchange_.partition_by.empty(); }
@@ -56,6 +56,8 @@ class Gathering {
 
   // Takes the rows of a block from `pack`.
   void add(SortBlock& block);
+  // Shows each block to `look` before it is added. That may take its rows away.
+  void intercept(std::function<void(SortBlock&)> look) { look_ = std::move(look); }
   // Whether no more rows are wanted.
   bool satisfied() const { return wanted_ == 0; }
 
@@ -67,6 +69,8 @@ class Gathering {
 
  private:
   Exchange exchange_;
+  bool orders_by_position_;
+  std::function<void(SortBlock&)> look_;
   std::atomic<uint64_t> wanted_;
   std::unique_ptr<Sorter> gathered_;
   std::unique_ptr<Sorter> results_;

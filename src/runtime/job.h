@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/interrupt.h"
 #include "plan/plan.h"
 #include "runtime/sink.h"
 #include "runtime/source.h"
@@ -19,6 +20,8 @@ struct Job {
   Plan plan;
   std::vector<std::unique_ptr<Source>> sources;
   std::vector<std::unique_ptr<Sink>> sinks;
+
+  bool is_live() const;
 };
 
 // How many rejected rows a run can bear.
@@ -29,13 +32,32 @@ struct RejectLimit {
 
 struct ReplayNote;
 
+// Where the output of a live job begins when it has no checkpoint.
+struct OutputStart {
+  enum class Mode : uint8_t { last_stopped = 0, beginning = 1, now = 2, time = 3 };  // The numbers are stored.
+  Mode mode = Mode::last_stopped;  // That is the beginning, if it has never run.
+  Time time = 0;
+};
+
+struct LiveStatus {
+  uint64_t rows_read = 0;
+  uint64_t rows_written = 0;
+  uint64_t rows_rejected = 0;
+  std::optional<Time> watermark;  // The earliest, if there are several.
+  std::string laggard;            // The partition that it waits for, if others are ahead.
+};
+
 struct RunOptions {
   unsigned threads = 0;   // 0 for one on each core.
   uint64_t memory = 0;    // 0 for a quarter of what there is.
   Row batch_size = 2048;  // Also sets how much of a file is read at once. Results never depend on it.
   RejectLimit max_rejects;
-  std::string rejects_path;  // Empty for a new file in the user's state folder.
-  std::string spill_folder;  // Empty for the temporary folder.
+  std::string rejects_path;  // Empty for a file in the state folder, or else a new one in the user's.
+  std::string spill_folder;  // Empty for the state folder, or else the temporary one.
+  std::string state_folder;  // Where to checkpoint and resume. A live job needs one.
+  Duration checkpoint_interval = one_second;  // With 0, after each round or task, and not in the background.
+  std::vector<std::string> discarded_state;   // The stages whose saved state is not wanted, or "all".
+  OutputStart start;
   FileSystem* files = &local_file_system();
   const Clock* clock = &system_clock();
   // Called some ten times a second, on the thread that runs the job.
@@ -44,6 +66,13 @@ struct RunOptions {
   std::function<std::string(std::string)> conceal = std::identity();
   // For a replay, which knows more than the plan about a row that is rejected again.
   std::function<void(Position, ReplayNote&)> amend_note;
+  // With a state folder: once the bounded inputs have been read. Says whether an unfinished run was resumed.
+  std::function<void(bool resumed)> on_start;
+  // In a live job: called each second, and asked between rounds.
+  std::function<void(const LiveStatus&)> on_status;
+  std::function<bool()> should_stop = stop_requested;
+  // For what cannot wait for the report, such as an outage. Called by any thread, one at a time.
+  std::function<void(const Diagnostic&)> on_notice;
 };
 
 struct StageReport {
@@ -66,9 +95,11 @@ struct RunReport {
   uint64_t rows_read = 0;  // With those that could not be decoded, without the empty ones.
   uint64_t rows_written = 0;
   uint64_t rows_rejected = 0;
+  uint64_t rows_dropped = 0;  // By an error policy or as late, which is opt-in.
   uint64_t empty_rows_skipped = 0;
   uint64_t bytes_spilled = 0;
   Duration elapsed = 0;
+  bool can_resume = false;  // It has a checkpoint.
   std::vector<StageReport> stages;
   std::vector<RejectGroup> reject_groups;  // The first few.
   std::string rejects_path;                // Empty if no file was written.
@@ -76,7 +107,7 @@ struct RunReport {
   std::vector<Diagnostic> warnings;        // Beyond the plan's own.
 };
 
-// Runs until the inputs end. A failure is reported, not thrown, and leaves nothing half written.
+// Runs until the inputs end, or a live job is stopped. A failure is reported, not thrown, and leaves nothing half written.
 RunReport run_job(Job job, const RunOptions& options);
 
 }  // namespace penstock

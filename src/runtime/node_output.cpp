@@ -5,6 +5,7 @@
 
 #include "operators/formulas.h"
 #include "operators/rejected_row.h"
+#include "runtime/live/lateness.h"
 
 namespace penstock {
 
@@ -105,9 +106,16 @@ class SealStep final : public Transform {
 
 class WriteStep final : public Transform {
  public:
-  WriteStep(Worker& worker, NodeId node) : worker_(worker), node_(node) {}
+  WriteStep(Worker& worker, NodeId node)
+      : worker_(worker), node_(node), start_(worker.execution().nodes[node].is_live ? worker.execution().output_start : 0) {}
 
-  void push(const Batch& batch, Output& output) override {
+  void push(const Batch& input, Output& output) override {
+    Batch batch = input;
+    if (start_ > 0) {
+      auto* kept = batch.arena->allocate<Row>(batch.rows.size());
+      batch.rows = {kept, std::ranges::copy_if(batch.rows, kept, [&](Row row) { return batch.times[row] >= start_; }).out};
+      if (batch.rows.empty()) return;
+    }
     const size_t rejects_before = worker_.delivery().rejects.size();
     Delivery::Outgoing& outgoing = worker_.parcel_for(node_);
     outgoing.parcel->add(batch, output);
@@ -118,6 +126,7 @@ class WriteStep final : public Transform {
  private:
   Worker& worker_;
   NodeId node_;
+  Time start_;
 };
 
 std::unique_ptr<Transform> make_step(Worker& worker, NodeId id) {
@@ -125,6 +134,10 @@ std::unique_ptr<Transform> make_step(Worker& worker, NodeId id) {
   const OperatorContext context = execution.context(id);
   NodeRun& state = execution.nodes[id];
   if (state.table) return state.table->make_transform();
+  if (const auto* watermark = context.node.as<Watermark>())
+    return make_watermark_step(*watermark, *state.timeline, worker.partition, *execution.options.clock, execution.plan.limits);
+  if (const auto* admit = context.node.as<Admit>())
+    return make_admit_step(*admit, [&worker](uint64_t rows) { worker.delivery().rows_dropped += rows; });
   if (const auto* seal = context.node.as<Seal>())
     return std::make_unique<SealStep>(*seal, state, execution.plan.limits);
   const auto make = [&](const auto& operation) -> std::unique_ptr<Transform> {
@@ -161,7 +174,7 @@ void NodeOutput::connect() {
 
 void NodeOutput::emit(const Batch& batch) {
   if (batch.rows.empty()) return;
-  if (rows_ == 0) connect();
+  if (branches_.empty()) connect();
   rows_ += batch.rows.size();
   const Node& node = worker_.execution().plan.nodes[node_];
   const bool is_scan = node.as<Scan>() != nullptr;
@@ -189,6 +202,8 @@ void NodeOutput::reject(Position position, std::span<const Field> fields, std::s
 }
 
 void NodeOutput::finish() {
+  if (rows_ == 0) return;
+  worker_.execution().nodes[node_].rows += std::exchange(rows_, 0);
   for (CombiningStep* step : combining_) step->flush();
   for (Branch& branch : branches_) branch.output->finish();
 }

@@ -19,7 +19,7 @@ class NodeOutput final : public Output {
   void emit(const Batch& batch) override;
   void reject(const Batch& batch, Row row, std::string_view reason) override;
   void reject(Position position, std::span<const Field> fields, std::string_view reason) override;
-  // After the thread's last task: hands on what combiners still hold.
+  // After the thread's last task for now: hands on what combiners still hold.
   void finish();
 
  private:

@@ -59,27 +59,37 @@ void Reject::keep(std::span<const Field> fields, bool past_mask, std::span<const
 }
 
 RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings)
-    : job_(job), options_(options), surroundings_(surroundings), count_by_stage_(job.plan.stages.size()) {
-  if (options.rejects_path.empty()) return;
-  const std::optional<FileStatus> existing = surroundings.files.status(options.rejects_path);
-  if (existing && existing->kind == FileStatus::Kind::regular &&
-      surroundings.paths_read.contains(surroundings.files.resolve(options.rejects_path))) {
-    throw Error::authoring(fmt::format("The rejected rows would replace the input {}", options.rejects_path));
+    : job_(job),
+      options_(options),
+      surroundings_(surroundings),
+      is_named_(!options.rejects_path.empty()),
+      count_by_stage_(job.plan.stages.size()) {
+  const std::string& state = options.state_folder;
+  if (state.empty()) {
+    const std::string own = fmt::format("{}/rejects/{}.jsonl", user_state_folder(), surroundings.run_id);
+    file_ = make_whole_reject_file(surroundings, is_named_ ? options.rejects_path : own);
+  } else {
+    const std::string own = state + (state.ends_with('/') ? "" : "/") + "rejects.jsonl";
+    file_ = make_reject_log(surroundings, is_named_ ? options.rejects_path : own);
   }
-  surroundings.claim_output(options.rejects_path);
-  create(options.rejects_path);
 }
 
-void RejectStore::create(const std::string& path) {
-  file_ = std::make_unique<PendingFile>(surroundings_.files, path, FileSystem::private_permissions,
-                                        surroundings_.spill_folder);
+void RejectStore::open() {
+  if (!is_named_) return;
+  const std::string& path = file_->path();
+  const std::optional<FileStatus> existing = surroundings_.files.status(path);
+  if (existing && existing->kind == FileStatus::Kind::regular &&
+      surroundings_.paths_read.contains(surroundings_.files.resolve(path))) {
+    throw Error::authoring(fmt::format("The rejected rows would replace the input {}", path));
+  }
+  surroundings_.claim_output(path);
+  file_->create();
 }
 
 Origin RejectStore::add(const Reject& reject) {
-  if (!file_) {
-    create(fmt::format("{}/rejects/{}.jsonl", user_state_folder(), surroundings_.run_id));
-  }
-  Origin origin = job_.sources[reject.position >> position_offset_bits]->locate(reject.position);
+  // A restored row may come from an input that the flow has since lost.
+  const size_t input = reject.position >> position_offset_bits;
+  Origin origin = input < job_.sources.size() ? job_.sources[input]->locate(reject.position) : Origin();
   if (reject.line) origin.line = reject.line;
   origin.source = options_.conceal(std::move(origin.source));
   const std::string& stage = job_.plan.stages[reject.stage].name;
@@ -108,17 +118,14 @@ Origin RejectStore::add(const Reject& reject) {
   return origin;
 }
 
-void RejectStore::commit() {
-  if (!file_ || committed_) return;
-  file_->sync();
-  file_->commit();
-  committed_ = true;
+void RejectStore::close() {
+  if (!is_kept_) is_kept_ = file_->close() && (is_named_ || count_ > 0);
 }
 
 void RejectStore::report(RunReport& report) const {
   report.rows_rejected = count_;
   report.reject_groups = groups_;
-  if (committed_) report.rejects_path = file_->path();
+  if (is_kept_) report.rejects_path = file_->path();
   for (size_t stage = 0; stage < count_by_stage_.size(); ++stage)
     report.stages[stage].rejected = count_by_stage_[stage];
 }

@@ -9,7 +9,7 @@
 #include "data/nested.h"
 #include "plan/plan.h"
 #include "runtime/job.h"
-#include "runtime/pending_file.h"
+#include "runtime/reject_file.h"
 #include "runtime/replay_note.h"
 
 namespace penstock {
@@ -31,23 +31,26 @@ struct Reject {
 // Keeps a run's rejected rows, as JSON Lines that only their owner can read. For one thread at a time.
 class RejectStore {
  public:
-  // With a path in `options`, creates its file at once; otherwise at the first row.
   RejectStore(const Job& job, const RunOptions& options, Surroundings& surroundings);
 
+  // After the inputs are open. With a path in the options, creates its file at once; otherwise at the first row.
+  void open();
   // Returns where the row came from.
   Origin add(const Reject& reject);
   uint64_t count() const { return count_; }
-  void commit();
+  void count_earlier(uint64_t rows) { count_ += rows; }
+  const std::vector<RejectGroup>& groups() const { return groups_; }
+  RejectFile& file() { return *file_; }
+  void close();
   void report(RunReport& report) const;
 
  private:
-  void create(const std::string& path);
-
   const Job& job_;
   const RunOptions& options_;
-  const Surroundings& surroundings_;
-  std::unique_ptr<PendingFile> file_;
-  bool committed_ = false;
+  Surroundings& surroundings_;
+  bool is_named_;
+  std::unique_ptr<RejectFile> file_;
+  bool is_kept_ = false;
   uint64_t count_ = 0;
   std::vector<uint64_t> count_by_stage_;
   std::vector<RejectGroup> groups_;

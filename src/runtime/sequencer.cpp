@@ -17,9 +17,13 @@ std::optional<Sequencer::Task> Sequencer::claim(const std::function<bool()>& tak
     }
   }
   if (!task.delivery) task.delivery = std::make_unique<Delivery>();
-  if (!take_work()) return std::nullopt;
-  ++claimed_;
-  return task;
+  if (take_work()) {
+    ++claimed_;
+    return task;
+  }
+  const std::scoped_lock lock(mutex_);
+  spare_.push_back(std::move(task.delivery));
+  return std::nullopt;
 }
 
 void Sequencer::finish(Task task, const Deliver& deliver) {

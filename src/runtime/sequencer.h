@@ -23,6 +23,7 @@ struct Delivery {
 
   uint64_t rows_read = 0;
   uint64_t empty_rows = 0;
+  uint64_t rows_dropped = 0;
   std::vector<Reject> rejects;
   // By the node that they go to, made on first use and then reused.
   std::vector<std::pair<NodeId, Outgoing>> parcels;

@@ -1,5 +1,7 @@
 #include "runtime/worker.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -40,13 +42,15 @@ Worker::Worker(Execution& execution, Sequencer& sequencer, Feed& feed, NodeId st
   }
 }
 
-Worker::~Worker() {
-  for (size_t stage = 0; stage + 1 < stage_times_.size(); ++stage) execution_.stage_times[stage] += stage_times_[stage];
+Worker::~Worker() { report_times(); }
+
+void Worker::report_times() {
+  for (size_t stage = 0; stage + 1 < stage_times_.size(); ++stage)
+    execution_.stage_times[stage] += std::exchange(stage_times_[stage], 0);
 }
 
-void Worker::run() {
+void Worker::run(const std::function<bool()>& take_work) {
   const StageId waiting = charged_;
-  const std::function<bool()> take_work = [this] { return feed_.claim(); };
   try {
     while ((task_ = sequencer_.claim(take_work))) {
       charge(execution_.plan.nodes[start_node_].stage);
@@ -61,6 +65,7 @@ void Worker::run() {
     return;
   }
   if (start_) start_->finish();
+  report_times();
 }
 
 void Worker::work_off_backlogs() {
@@ -86,6 +91,7 @@ SortBlock& Worker::block_for(NodeId exchange) {
 }
 
 void Worker::reject(Reject reject) {
+  if (execution_.repeats_work) return;
   reject.line = feed_.line_of(reject.position);
   reject_bytes_ += sizeof reject + reject.reason.size() + reject.row.size() + (reject.raw ? reject.raw->size() : 0);
   delivery().rejects.push_back(std::move(reject));
@@ -128,7 +134,8 @@ StageId Worker::charge(StageId stage) {
 
 void Worker::deliver(Delivery& delivery) {
   const StageId before = charged_;
-  execution_.rows_read += std::exchange(delivery.rows_read, 0);
+  if (const uint64_t rows = std::exchange(delivery.rows_read, 0); !execution_.repeats_work) execution_.rows_read += rows;
+  execution_.rows_dropped += std::exchange(delivery.rows_dropped, 0);
   execution_.empty_rows += std::exchange(delivery.empty_rows, 0);
   deliver_rejects(delivery);
   for (auto& [node, outgoing] : delivery.parcels) {
@@ -148,17 +155,29 @@ void Worker::deliver_rejects(Delivery& delivery) {
   if (delivery.rejects.empty()) return;
   // Each node rejects from a whole batch in turn; the order of the input does not depend on the batch size.
   std::ranges::stable_sort(delivery.rejects, {}, &Reject::position);
-  for (const Reject& reject : delivery.rejects) {
-    const Origin origin = execution_.rejects->add(reject);
-    for (const NodeId stream : execution_.reject_streams) {
-      if (!std::ranges::contains(execution_.plan.nodes[stream].as<Rejects>()->stages, reject.stage)) continue;
-      add_rejected_row(*execution_.nodes[stream].gathering, reject, origin, execution_.plan,
-                       execution_.surroundings.start);
-    }
-  }
+  for (const Reject& reject : delivery.rejects) deliver_reject(reject);
   delivery.rejects.clear();
   // A share is known only at the end.
-  if (execution_.options.max_rejects.count && execution_.too_many_rejects()) throw reject_limit_error(execution_);
+  if (execution_.options.max_rejects.count && !execution_.surroundings.live && execution_.too_many_rejects())
+    throw reject_limit_error(execution_);
+}
+
+void Worker::deliver_reject(const Reject& reject) {
+  const Stage& stage = execution_.plan.stages[reject.stage];
+  if (stage.on_error == ErrorPolicy::drop) {
+    ++execution_.rows_dropped;
+    return;
+  }
+  if (stage.on_error == ErrorPolicy::retry) {
+    throw Error::failure(fmt::format("'{}' cannot take a row: {}", stage.name, reject.reason),
+                         "Its on_error is retry, so the job stops before that row. Mend the cause and run it again.");
+  }
+  const Origin origin = execution_.rejects->add(reject);
+  for (const NodeId stream : execution_.reject_streams) {
+    if (!std::ranges::contains(execution_.plan.nodes[stream].as<Rejects>()->stages, reject.stage)) continue;
+    const Time now = execution_.nodes[stream].is_live ? execution_.options.clock->now() : execution_.surroundings.start;
+    add_rejected_row(*execution_.nodes[stream].gathering, reject, origin, execution_.plan, now);
+  }
 }
 
 }  // namespace penstock

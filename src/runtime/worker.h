@@ -30,8 +30,8 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  // Until the segment has no more tasks.
-  void run();
+  // Until `take_work`, which claims from the feed, says no. By then all that it has made has been handed on.
+  void run(const std::function<bool()>& take_work);
 
   // For feeds and steps, during a task.
   Execution& execution() { return execution_; }
@@ -56,10 +56,14 @@ class Worker {
   // Charges the time from now on to a stage, and returns the one that was being charged.
   StageId charge(StageId stage);
 
+  PartitionId partition = 0;  // Of the live rows that are being pushed.
+
  private:
   void work_off_backlogs();
   void deliver(Delivery& delivery);
   void deliver_rejects(Delivery& delivery);
+  void deliver_reject(const Reject& reject);
+  void report_times();
 
   Execution& execution_;
   Sequencer& sequencer_;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "plan/ancestry.h"
 
 namespace penstock::sql {
 namespace {
@@ -74,8 +75,12 @@ void Context::note_expression(const Expr& expr) {
          "CASE and BETWEEN repeat their first operand: compute that in an earlier step.");
 }
 
-void Context::require_bounded(bool is_reference, const Location& where, std::string_view what, std::string hint) const {
-  if (!options.replay || is_reference) return;
+bool Context::counts_as_live(NodeId node, bool is_reference) const {
+  return !is_reference && (options.replay || is_live(plan, node));
+}
+
+void Context::require_bounded(NodeId node, bool is_reference, const Location& where, std::string_view what, std::string hint) const {
+  if (!counts_as_live(node, is_reference)) return;
   refuse(where, fmt::format("{} needs the end of the input, which a live input never reaches", what), std::move(hint));
 }
 

@@ -32,8 +32,9 @@ class Context {
   void note_field(const Name& field);
   // The same for the parts of its expressions, which a repeated operand multiplies.
   void note_expression(const Expr& expr);
+  bool counts_as_live(NodeId node, bool is_reference) const;
   // Refuses plain SQL, which needs the end of its input, on rows that count as live.
-  void require_bounded(bool is_reference, const Location& where, std::string_view what, std::string hint) const;
+  void require_bounded(NodeId node, bool is_reference, const Location& where, std::string_view what, std::string hint) const;
 
   Plan& plan;
   const Options& options;

@@ -28,7 +28,7 @@ Grouping::Grouping(Context& context, const Scope& scope, const Select& select)
   bind_keys(select);
   if (!windows_.empty()) return;
   const bool has_keys = !select.group_by.empty();
-  context.require_bounded(scope.is_reference, has_keys ? select.group_by_where : select.where,
+  context.require_bounded(scope.node, scope.is_reference, has_keys ? select.group_by_where : select.where,
                           has_keys ? "GROUP BY with no window" : "An aggregate with no window",
                           has_keys ? "Add a window to the keys, such as TumblingWindow(minute, 1)."
                                    : "Add a window, such as GROUP BY TumblingWindow(minute, 1).");

@@ -113,7 +113,7 @@ Relation Inputs::timed_by_clause(Input& input, const TableSource& mention) {
   }
 
   if (!input.by_clause) {
-    timed.node = add_timing(input, timed);
+    timed.node = add_timing(input, timed, where);
     input.by_clause = std::move(timed);
   } else if (!same_formula(timed.time, input.by_clause->time) ||
              !std::ranges::equal(timed.substreams, input.by_clause->substreams, same_formula)) {
@@ -123,14 +123,14 @@ Relation Inputs::timed_by_clause(Input& input, const TableSource& mention) {
   return {input.by_clause->node, input.rows.shape};
 }
 
-NodeId Inputs::add_timing(const Input& input, const Timed& timed) {
-  NodeId node = context_.add(Stamp{timed.time}, {input.rows.node});
+NodeId Inputs::add_timing(const Input& input, const Timed& timed, const Location& where) {
+  NodeId node = context_.add(Stamp{timed.time, timed.substreams.empty() ? Location() : where}, {input.rows.node});
   if (!timed.substreams.empty()) {
     Check check;
     for (const Formula& key : timed.substreams) check.formulas.push_back(required_key(key));
     node = context_.add(std::move(check), {node});
   }
-  if (!context_.options.replay) return node;
+  if (!context_.options.replay || is_live(context_.plan, node)) return node;
   return context_.add(TimePolicy{context_.options.tolerances, arrival_time(input), timed.substreams, input.rows.shape},
                       {node});
 }

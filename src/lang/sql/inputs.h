@@ -39,7 +39,7 @@ class Inputs {
   Input* find(std::string_view name);
   Relation timed_by_arrival(Input& input);
   Relation timed_by_clause(Input& input, const TableSource& mention);
-  NodeId add_timing(const Input& input, const Timed& timed);
+  NodeId add_timing(const Input& input, const Timed& timed, const Location& where);
   Formula arrival_time(const Input& input) const;
 
   Context& context_;

@@ -62,7 +62,7 @@ void add_reference_join(Context& context, Scope& scope, Scope table, const Attac
 }
 
 void add_stream_join(Context& context, Scope& scope, Scope right, const Attachment& join) {
-  if (scope.is_reference && !right.is_reference && context.options.replay) {
+  if (scope.is_reference && context.counts_as_live(right.node, right.is_reference)) {
     refuse(join.where, "Reference data can only be the right side of a join to a live input", "Swap the two sides.");
   }
   const std::string left_name = scope.sources.front().name;
@@ -79,7 +79,7 @@ void add_stream_join(Context& context, Scope& scope, Scope right, const Attachme
   Formula condition = bind_condition(rows, join, bounds.rest);
   if (!bounds.range) {
     context.require_bounded(
-        scope.is_reference, join.condition ? join.condition->where : join.where, "A join with no time bound",
+        scope.node, scope.is_reference, join.condition ? join.condition->where : join.where, "A join with no time bound",
         fmt::format("Bound it at both ends in ON, as in AND DATEDIFF(second, {}, {}) BETWEEN 0 AND 60.", left_name,
                     right_name));
   }

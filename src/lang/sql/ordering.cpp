@@ -50,13 +50,13 @@ std::vector<SortKey> bind_sort_keys(Context& context, const Ordering& ordering, 
 Relation add_ordering(Context& context, const Ordering& ordering, std::vector<SortKey> keys, Relation rows) {
   if (!keys.empty()) {
     context.require_bounded(
-        rows.is_reference, ordering.keys_where, "ORDER BY",
+        rows.node, rows.is_reference, ordering.keys_where, "ORDER BY",
         "Rank the rows of each window instead: CollectTop(10) OVER (ORDER BY field), with GROUP BY a window.");
     rows.node = context.add(Sort{std::move(keys)}, {rows.node});
   }
   if (ordering.limit) {
     context.require_bounded(
-        rows.is_reference, ordering.limit_where, quote(ordering.limit_where),
+        rows.node, rows.is_reference, ordering.limit_where, quote(ordering.limit_where),
         "Take the first rows of each window instead: TopOne() or CollectTop(count), with GROUP BY a window.");
     rows.node = context.add(Limit{*ordering.limit}, {rows.node});
   }

@@ -140,7 +140,7 @@ class SelectBinder {
   bool is_distinct_over_stars() const { return select_.distinct && std::ranges::any_of(shape_, &RowPart::is_star); }
 
   void add_distinct(Relation& rows, std::vector<SortKey>& keys) {
-    context_.require_bounded(rows.is_reference, *select_.distinct, "DISTINCT",
+    context_.require_bounded(rows.node, rows.is_reference, *select_.distinct, "DISTINCT",
                              "GROUP BY the columns and a window instead, such as TumblingWindow(minute, 1).");
     const bool over_stars = is_distinct_over_stars();
     Aggregate distinct;

@@ -72,6 +72,16 @@ class SortBlock {
 
   // Appends the first `count` rows of an unsorted block.
   void append(const SortBlock& other, size_t count);
+  // Appends a row of another block.
+  void append(const SortEntry& entry, SortRow row) {
+    entries_.put(SortEntry{(entry.low & ~SortEntry::offset_mask) | rows_.size(), entry.high});
+    rows_.commit(copy_padded(rows_.room(row.whole().size()), row.whole()));
+    has_long_keys_ |= !row.key_rest().empty();
+  }
+  void reserve(size_t rows, size_t row_bytes) {
+    entries_.room(rows * sizeof(SortEntry));
+    rows_.room(row_bytes);
+  }
   // Orders the entries by key, on up to so many threads.
   void sort(unsigned threads);
   void clear() {
@@ -83,6 +93,8 @@ class SortBlock {
   std::span<const SortEntry> entries() const {
     return {reinterpret_cast<const SortEntry*>(entries_.data()), entries_.size() / sizeof(SortEntry)};
   }
+  SortRow row(const SortEntry& entry) const { return SortRow(rows_.data() + entry.offset()); }
+  std::string_view row_bytes() const { return rows_.view(); }
   size_t bytes() const { return rows_.size() + entries_.size(); }
 
   // Calls `visit` with each of these entries and its row, fetching rows ahead since they lie scattered.

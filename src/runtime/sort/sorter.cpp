@@ -7,6 +7,7 @@ namespace penstock {
 namespace {
 
 constexpr size_t max_bytes_taken = size_t{512} << 10;
+constexpr size_t max_bytes_kept = size_t{32} << 20;
 
 }  // namespace
 
@@ -27,7 +28,8 @@ bool SortedCursor::take(size_t count, SortedRows& rows) {
   rows.block_ = block_;
   if (merger_) {
     rows.copied_.clear();
-    for (; count > 0 && !merger_->done() && rows.copied_.size() < max_bytes_taken; --count, merger_->next()) {
+    for (rows.size_ = 0; rows.size_ < count && !merger_->done() && rows.copied_.size() < max_bytes_taken;
+         ++rows.size_, merger_->next()) {
       const std::string_view payload = merger_->row().payload();
       rows.copied_.put(static_cast<uint32_t>(payload.size()));
       rows.copied_.append(payload);
@@ -35,14 +37,23 @@ bool SortedCursor::take(size_t count, SortedRows& rows) {
   } else {
     const size_t usual_row = block_->bytes() / block_->entries().size();
     rows.entries_ = entries_.first(std::min({count, entries_.size(), 1 + max_bytes_taken / usual_row}));
-    entries_ = entries_.subspan(rows.entries_.size());
+    rows.size_ = rows.entries_.size();
+    entries_ = entries_.subspan(rows.size_);
   }
   return true;
 }
 
+void SortedCursor::skip(uint64_t count) {
+  for (SortedRows rows; count > 0 && take(count, rows);) count -= rows.size();
+}
+
 void Sorter::add(SortBlock& block, size_t count) {
   const std::scoped_lock lock(mutex_);
-  filling_.append(block, std::min(count, block.entries().size()));
+  if (!file_ && filling_.entries().empty() && count >= block.entries().size()) {
+    std::swap(filling_, block);
+  } else {
+    filling_.append(block, std::min(count, block.entries().size()));
+  }
   block.clear();
   hold(std::max(held_, filling_.bytes() + (file_ ? held_ / 2 : 0)));
   // Half of what others leave, since one block fills while the one before is written.
@@ -68,6 +79,14 @@ void Sorter::finish() {
   start_spill();
   spill_.get();
   filling_ = spilling_ = {};
+  hold(0);
+}
+
+void Sorter::clear() {
+  if (filling_.bytes() > max_bytes_kept) filling_ = {};
+  filling_.clear();
+  file_.reset();
+  runs_.clear();
   hold(0);
 }
 

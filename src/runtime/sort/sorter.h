@@ -29,12 +29,14 @@ class SortedRows {
  public:
   // Valid until this object is filled again.
   std::span<const std::string_view> payloads();
+  size_t size() const { return size_; }
 
  private:
   friend class SortedCursor;
 
   const SortBlock* block_ = nullptr;  // Null when the payloads were copied, each after its size.
   std::span<const SortEntry> entries_;
+  size_t size_ = 0;
   Buffer copied_;
   std::vector<std::string_view> payloads_;
 };
@@ -47,6 +49,7 @@ class SortedCursor {
   bool done() const { return merger_ ? merger_->done() : entries_.empty(); }
   // Moves up to `count` rows into `rows`; fewer if they are large. False if there were none.
   bool take(size_t count, SortedRows& rows);
+  void skip(uint64_t count);
 
  private:
   const SortBlock* block_ = nullptr;
@@ -66,6 +69,8 @@ class Sorter {
   void add(SortBlock& block, size_t count = SIZE_MAX);
   // After the last `add`.
   void finish();
+  // After `finish`: makes it as new, for other rows.
+  void clear();
 
   // After `finish`, any thread may read: all rows, or those whose keys start with one byte.
   SortedCursor cursor(std::optional<uint8_t> first_byte = std::nullopt) const;

@@ -1,0 +1,115 @@
+#include "runtime/reject_file.h"
+
+#include <optional>
+#include <utility>
+
+#include "data/packing.h"
+#include "runtime/pending_file.h"
+
+namespace penstock {
+namespace {
+
+constexpr size_t write_size = size_t{64} << 10;
+
+class WholeRejectFile final : public RejectFile {
+ public:
+  WholeRejectFile(const Surroundings& surroundings, std::string path)
+      : RejectFile(std::move(path)), surroundings_(surroundings) {}
+
+  void create() override {
+    if (!file_) file_.emplace(surroundings_.files, path(), FileSystem::private_permissions, surroundings_.spill_folder);
+  }
+  void write(std::string_view lines) override {
+    create();
+    file_->write(lines);
+  }
+  bool close() override {
+    if (!file_) return false;
+    file_->sync();
+    file_->commit();
+    return true;
+  }
+
+ private:
+  const Surroundings& surroundings_;
+  std::optional<PendingFile> file_;
+};
+
+// The file is opened anew after each checkpoint, so that it can be moved away or emptied while the job runs.
+class RejectLog final : public RejectFile {
+ public:
+  RejectLog(FileSystem& files, std::string path) : RejectFile(std::move(path)), files_(files) {}
+
+  void create() override {
+    if (file_) return;
+    if (!files_.status(path())) {
+      files_.make_folders(folder_of(path()));
+      files_.create(path(), FileSystem::private_permissions);
+      files_.sync_folder(folder_of(path()));
+    }
+    file_ = files_.open_to_append(path());
+  }
+  void write(std::string_view lines) override {
+    pending_.append(lines);
+    if (pending_.size() >= write_size) flush();
+  }
+  bool close() override {
+    flush();
+    is_closed_ = true;
+    return files_.status(path()).has_value();
+  }
+
+  void restore(const ConnectorState& state) override {
+    if (!state.saved) return;
+    Unpacker saved(*state.saved);
+    const std::string earlier(saved.bytes());
+    const auto inode = saved.get<uint64_t>();
+    const auto size = saved.get<uint64_t>();
+    const auto was_closed = saved.get<bool>();
+    const std::optional<FileStatus> found = regular_status(earlier);
+    if (was_closed || !found || found->size <= size || (size > 0 && found->inode != inode)) return;
+    files_.truncate(earlier, size);
+    files_.open_to_append(earlier)->sync();
+  }
+
+  Settle save(Buffer& state) override {
+    flush();
+    const FileStatus status = regular_status(path()).value_or(FileStatus());
+    pack_bytes(state, files_.resolve(path()));
+    state.put(status.inode);
+    state.put(status.size);
+    state.put(is_closed_);
+    if (!file_ || status.size == 0) return {};
+    return [file = std::shared_ptr(std::move(file_))] { file->sync(); };
+  }
+
+ private:
+  std::optional<FileStatus> regular_status(const std::string& file) const {
+    const std::optional<FileStatus> found = files_.status(file);
+    return found && found->kind == FileStatus::Kind::regular ? found : std::nullopt;
+  }
+
+  void flush() {
+    if (pending_.empty()) return;
+    create();
+    file_->write(pending_.view());
+    pending_.clear();
+  }
+
+  FileSystem& files_;
+  std::unique_ptr<File> file_;
+  Buffer pending_;
+  bool is_closed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RejectFile> make_whole_reject_file(const Surroundings& surroundings, std::string path) {
+  return std::make_unique<WholeRejectFile>(surroundings, std::move(path));
+}
+
+std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, std::string path) {
+  return std::make_unique<RejectLog>(surroundings.files, std::move(path));
+}
+
+}  // namespace penstock

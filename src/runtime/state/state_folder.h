@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/connector.h"
+#include "runtime/state/checkpoint_file.h"
+
+namespace penstock {
+
+// A job's state folder, which one process at a time holds.
+class StateFolder {
+ public:
+  // Makes it if need be, and reads its checkpoint.
+  StateFolder(FileSystem& files, const std::string& path);
+
+  const std::string& path() const { return path_; }
+  CheckpointFile& checkpoint() { return checkpoint_; }
+  // Whether an earlier run left any state that is still wanted.
+  bool has_state() const;
+
+  // Makes the checkpoint's parts these, in this order, each with the state that was saved for it. The state of the
+  // stages named in `discarded`, or of all, is dropped. Throws if any other would be.
+  void adopt(std::span<const PartKey> keys, std::span<const std::string> discarded, bool is_live);
+  ConnectorState state_of(size_t part) const;
+  void write() const;
+  // After `write`: removes the folders of parts that are gone.
+  void tidy() const;
+
+ private:
+  std::vector<std::string> part_folders() const;
+  std::string folder_name(const CheckpointFile::Part& part) const;
+
+  FileSystem& files_;
+  std::string path_;
+  std::unique_ptr<FileLock> lock_;
+  CheckpointFile checkpoint_;
+};
+
+// As a stage's name in `discarded`.
+inline constexpr std::string_view all_stages = "all";
+
+}  // namespace penstock
