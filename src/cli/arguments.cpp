@@ -67,7 +67,9 @@ void add_run_options(CLI::App& command, Arguments& to) {
   add_value(command, "--rejects", to.rejects, "PATH", "Where rejected rows go (default: a private file)");
   command.add_flag("--stats", to.stats, "Show each stage's rows and time");
   command.add_flag("-q,--quiet", to.quiet, "Show only errors, warnings and rejected rows");
-  command.add_option("--state", to.state)->group("");
+  add_value(command, "--state", to.state, "DIR", "Checkpoint there, and resume from there");
+  add_value(command, "--start", to.start, "WHEN", "Of live output: last (default), beginning, now or a time");
+  add_list(command, "--discard-state", to.discarded_state, "STAGE", "Drop a stage's saved state, or that of all");
 }
 
 void add_query_options(CLI::App& command, Arguments& to) {

@@ -33,6 +33,8 @@ struct Arguments {
   std::string memory;
   std::string rejects;
   std::string state;
+  std::string start;
+  std::vector<std::string> discarded_state;
   bool live = false;
   bool stats = false;
   bool quiet = false;

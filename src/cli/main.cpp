@@ -46,6 +46,16 @@ Exit run(const Arguments& arguments) {
   const bool prints_rows = make_table && compiled.streams_to_standard_output();
   if (!arguments.quiet && !prints_rows && is_terminal(Stream::error)) {
     options.on_progress = [&](const Progress& progress, uint64_t rows_read) { bar.update(progress, rows_read); };
+    options.on_status = [&](const LiveStatus& status) { bar.update(status); };
+  }
+  options.on_notice = [&](const Diagnostic& notice) { bar.tell_notice(notice); };
+  if (compiled.is_live() && !arguments.quiet) {
+    const std::string folder = arguments.state.empty() ? compiled.default_state_folder() : arguments.state;
+    options.on_start = [&bar, folder](bool resumed) {
+      bar.wipe();
+      tell(fmt::format("Running until it is stopped, {} {}\n",
+                       resumed ? "from the checkpoint in" : "with checkpoints in", folder));
+    };
   }
 
   const RunReport report = std::move(compiled).run(options);

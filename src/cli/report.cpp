@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/units.h"
@@ -16,6 +17,12 @@ constexpr std::string_view wipe_line = "\r\x1b[K";
 std::string format_elapsed(Duration time) {
   if (time < one_second) return fmt::format("{:.1f} ms", static_cast<double>(time) / one_millisecond);
   return fmt::format("{:.2f} s", static_cast<double>(time) / one_second);
+}
+
+std::string to_the_second(Time time) {
+  std::array<char, formatted_time_size> text{};
+  format_time(time, text.data());
+  return std::string(text.data(), std::ranges::find(text, '.')) + 'Z';
 }
 
 std::string describe_origin(const Origin& origin) {
@@ -39,17 +46,35 @@ void ProgressBar::update(const Progress& progress, uint64_t rows_read) {
     const uint64_t filled = read * length / all;
     line = fmt::format("{:█<{}}{:░<{}} {:3}% read: {}", "", filled, "", length - filled, read * 100 / all, line);
   }
+  draw(line);
+}
+
+void ProgressBar::update(const LiveStatus& status) {
+  std::string line = fmt::format("{} in, {} out, {} rejected", format_count(status.rows_read, "row"),
+                                 format_count(status.rows_written), format_count(status.rows_rejected));
+  if (status.watermark) line += "; watermark " + to_the_second(*status.watermark);
+  if (!status.laggard.empty()) line += ", waiting for " + printable(status.laggard);
+  draw(line);
+}
+
+void ProgressBar::tell_notice(const Diagnostic& notice) {
+  wipe();
+  tell(notice, to_the_second(system_clock().now()));
+}
+
+void ProgressBar::draw(const std::string& line) {
   tell_raw(std::string(wipe_line) + shortened(line, terminal_width(Stream::error) - 1));
   drawn_ = true;
 }
 
 void ProgressBar::wipe() {
-  if (std::exchange(drawn_, false)) tell_raw(wipe_line);
+  if (drawn_.exchange(false)) tell_raw(wipe_line);
 }
 
 std::string describe_totals(const RunReport& report) {
   std::string text = fmt::format("{} in, {} out, {} rejected", format_count(report.rows_read, "row"),
                                  format_count(report.rows_written), format_count(report.rows_rejected));
+  if (report.rows_dropped > 0) text += fmt::format(", {} dropped", format_count(report.rows_dropped));
   if (report.empty_rows_skipped > 0)
     text += fmt::format(", {} skipped", format_count(report.empty_rows_skipped, "empty row"));
   if (report.bytes_spilled > 0) text += fmt::format(", {} spilled", format_size(report.bytes_spilled));
@@ -80,6 +105,7 @@ std::string describe_files(const RunReport& report) {
     text += fmt::format("Wrote {}\n", format_count(report.files.size() - most_listed, "more file"));
   }
   if (!report.failure) return text;
+  if (report.can_resume) return text + "The job goes on from its last checkpoint when it is run again.\n";
   return text + (report.files.empty() ? "No file was committed; older files are as they were.\n"
                                       : "Those files are whole. Nothing else was committed.\n");
 }

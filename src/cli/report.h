@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "runtime/job.h"
@@ -11,11 +12,16 @@ namespace penstock::cli {
 class ProgressBar {
  public:
   void update(const Progress& progress, uint64_t rows_read);
+  void update(const LiveStatus& status);
+  // Wipes the line first. Any thread may call it.
+  void tell_notice(const Diagnostic& notice);
   void wipe();
 
  private:
+  void draw(const std::string& line);
+
   Duration start_ = monotonic_ticks();
-  bool drawn_ = false;
+  std::atomic<bool> drawn_ = false;
 };
 
 std::string describe_totals(const RunReport& report);

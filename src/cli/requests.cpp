@@ -138,6 +138,8 @@ flow::Flow read_flow(const Arguments& arguments) {
     auto [key, value] = split_pair("--set", argument);
     invocation.settings.set(std::move(key), Item::scalar(std::move(value)));
   }
+  if (!arguments.start.empty())
+    invocation.settings.set({"start"}, Item::scalar(option_text("--start", arguments.start)));
   if (arguments.command == Command::query) return flow::query_flow(requested_query(arguments, invocation), invocation);
 
   for (const std::string& argument : arguments.parameter_files) {
@@ -169,8 +171,8 @@ flow::Flow requested_sampling(const Arguments& arguments) {
 }
 
 RunOptions requested_run(const Arguments& arguments) {
-  if (!arguments.state.empty()) throw Error::authoring("--state is not available in this version", {}, "Leave it out.");
-  RunOptions options{.rejects_path = arguments.rejects};
+  RunOptions options{
+      .rejects_path = arguments.rejects, .state_folder = arguments.state, .discarded_state = arguments.discarded_state};
   if (!arguments.threads.empty()) {
     options.threads = parse_option("--threads", arguments.threads, [](std::string_view text) {
       const uint64_t count = parse_count(text);

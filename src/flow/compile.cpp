@@ -95,7 +95,8 @@ std::string CompiledFlow::explain() const {
 
 std::string CompiledFlow::default_state_folder() const {
   std::string name = flow_.name;
-  std::ranges::replace_if(name, [](char c) { return c == '/' || c == '.' || std::iscntrl(static_cast<uint8_t>(c)) != 0; }, '_');
+  std::ranges::replace_if(
+      name, [](char c) { return c == '/' || c == '.' || std::iscntrl(static_cast<uint8_t>(c)) != 0; }, '_');
   if (flow_.is_query) {
     // A query has no name but what it says.
     std::string text = flow_.files->resolve(".");
@@ -112,8 +113,14 @@ RunReport CompiledFlow::run(RunOptions options) && {
   options.checkpoint_interval = flow_.settings.checkpoint_interval.ticks;
   options.start = flow_.settings.start;
   if (options.state_folder.empty() && is_live()) options.state_folder = default_state_folder();
+  if (!is_live() && options.start.mode >= OutputStart::Mode::now)
+    throw Error::authoring("Only a live job's output can start at a time", {}, "To leave rows out, filter them.");
+  if (options.state_folder.empty() && !options.discarded_state.empty())
+    throw Error::authoring("There is no state to discard", {}, "Name its folder with --state.");
   if (options.on_notice) {
-    options.on_notice = [this, tell = options.on_notice](const Diagnostic& notice) { tell(flow_.secrets.conceal(notice)); };
+    options.on_notice = [this, tell = options.on_notice](const Diagnostic& notice) {
+      tell(flow_.secrets.conceal(notice));
+    };
   }
   if (options.on_status) {
     options.on_status = [this, show = options.on_status](LiveStatus status) {

@@ -39,7 +39,6 @@ namespace {
 struct FlowFile {
   Text version;
   Text name;
-  ErrorPolicy on_error{};
   Text label;
   Text description;
   Deferred<std::vector<Named<ParameterConfig>>> parameters;
@@ -76,6 +75,7 @@ struct CommonOptions {
   std::vector<Named<Text>> from;
   Text dataset;
   Text connection;
+  ErrorPolicy on_error{};
   Text label;
   Text description;
 
@@ -87,7 +87,8 @@ struct CommonOptions {
         .add("dataset", &CommonOptions::dataset, "A file of options that flows share.")
         .add("connection", &CommonOptions::connection, "One of the flow's connections.")
         .add("on_error", &CommonOptions::on_error,
-             "For a row that it cannot take: keep it as rejected, stop before it so that the next run retries, or drop it.")
+             "For a row that it cannot take: keep it as rejected, stop before it so that the next run retries, or drop "
+             "it.")
         .by_default("reject")
         .add("label", &CommonOptions::label, "Free text.")
         .add("description", &CommonOptions::description, "Free text.");

@@ -125,7 +125,7 @@ std::string stage_reference() {
       "`penstock reference stages` prints this page. [Flows](flows.md) describes the file that holds them.\n\n"
       "Every stage has a `type`, and may have a `label` and a `description`. A step or output names what it reads in "
       "`from`.\nA single value stands for a list of one. A field is a name, a nested path such as `car.make`, or "
-      "`\"[a name.with dots]\"`.\n";
+      "`\"[a name.with dots]\"`. An output may have `on_error`: [`reject`, `retry` or `drop`](live.md#errors).\n";
   for (const StageType& type : stage_types()) {
     page += fmt::format("\n## `{}` {}\n\n{}\n\n```yaml\n{}\n```\n{}", type.name, role_name(type.role), type.description,
                         example_of(type), option_table(type.form()));

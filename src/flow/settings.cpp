@@ -61,7 +61,8 @@ Options<Settings> Settings::options() {
       .by_default("unlimited")
       .add("late_events", &Settings::late_events, "What becomes of an event beyond either tolerance.")
       .by_default("reject")
-      .add("max_rejects", &Settings::max_rejects, "With more rejected rows a bounded run fails and commits nothing more, and a live one warns.")
+      .add("max_rejects", &Settings::max_rejects,
+           "With more rejected rows a bounded run fails and commits nothing more, and a live one warns.")
       .by_default("50%")
       .add("checkpoint_interval", &Settings::checkpoint_interval, "How often state is saved and output committed.")
       .by_default("1s")

@@ -76,15 +76,13 @@ class TimePolicyOperator final : public Operator {
     if (layout_->arrival) {
       const Time arrival = batch.columns[*layout_->arrival][row].as_time();
       if (time > arrival + early_tolerance) return reject(describe(early));
-      if (tolerances_.late_arrival && !hold_to(arrival - *tolerances_.late_arrival,
-                                               describe(late))) {
+      if (tolerances_.late_arrival && !hold_to(arrival - *tolerances_.late_arrival, describe(late))) {
         return false;
       }
     }
     // Any later row may belong to a timeline, so it lasts as long as the input.
     Timeline& timeline = timelines_.renew(key, end_of_time - 1).first;
-    if (!hold_to(timeline.newest - tolerances_.out_of_order,
-                 describe(out_of_order))) {
+    if (!hold_to(timeline.newest - tolerances_.out_of_order, describe(out_of_order))) {
       return false;
     }
     timeline.newest = std::max(timeline.newest, time);

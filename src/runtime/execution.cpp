@@ -73,7 +73,8 @@ void Execution::open_source(NodeId scan) {
 
 uint64_t Execution::rows_written() const {
   uint64_t rows = 0;
-  for (NodeId id = 0; id < nodes.size(); ++id) rows += plan.nodes[id].as<Write>() != nullptr ? nodes[id].rows.load() : 0;
+  for (NodeId id = 0; id < nodes.size(); ++id)
+    rows += plan.nodes[id].as<Write>() != nullptr ? nodes[id].rows.load() : 0;
   return rows;
 }
 

@@ -86,7 +86,8 @@ class Runner {
     const bool resumes = checkpointer.folder().has_state();
     for_each<Scan>([&](NodeId id, const Scan&) {
       if (execution_.nodes[id].feeds_table) return;
-      if (execution_.nodes[id].is_live && execution_.output_start > 0 && !checkpointer.was_restored(execution_.source(id)))
+      if (execution_.nodes[id].is_live && execution_.output_start > 0 &&
+          !checkpointer.was_restored(execution_.source(id)))
         execution_.source(id).start_from(std::max<Time>(execution_.output_start - lookback(plan_, id), 0));
       execution_.open_source(id);
     });

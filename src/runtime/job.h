@@ -52,9 +52,9 @@ struct RunOptions {
   uint64_t memory = 0;    // 0 for a quarter of what there is.
   Row batch_size = 2048;  // Also sets how much of a file is read at once. Results never depend on it.
   RejectLimit max_rejects;
-  std::string rejects_path;  // Empty for a file in the state folder, or else a new one in the user's.
-  std::string spill_folder;  // Empty for the state folder, or else the temporary one.
-  std::string state_folder;  // Where to checkpoint and resume. A live job needs one.
+  std::string rejects_path;                   // Empty for a file in the state folder, or else a new one in the user's.
+  std::string spill_folder;                   // Empty for the state folder, or else the temporary one.
+  std::string state_folder;                   // Where to checkpoint and resume. A live job needs one.
   Duration checkpoint_interval = one_second;  // With 0, after each round or task, and not in the background.
   std::vector<std::string> discarded_state;   // The stages whose saved state is not wanted, or "all".
   OutputStart start;
@@ -107,7 +107,8 @@ struct RunReport {
   std::vector<Diagnostic> warnings;        // Beyond the plan's own.
 };
 
-// Runs until the inputs end, or a live job is stopped. A failure is reported, not thrown, and leaves nothing half written.
+// Runs until the inputs end, or a live job is stopped. A failure is reported, not thrown, and leaves nothing half
+// written.
 RunReport run_job(Job job, const RunOptions& options);
 
 }  // namespace penstock

@@ -107,13 +107,16 @@ class SealStep final : public Transform {
 class WriteStep final : public Transform {
  public:
   WriteStep(Worker& worker, NodeId node)
-      : worker_(worker), node_(node), start_(worker.execution().nodes[node].is_live ? worker.execution().output_start : 0) {}
+      : worker_(worker),
+        node_(node),
+        start_(worker.execution().nodes[node].is_live ? worker.execution().output_start : 0) {}
 
   void push(const Batch& input, Output& output) override {
     Batch batch = input;
     if (start_ > 0) {
       auto* kept = batch.arena->allocate<Row>(batch.rows.size());
-      batch.rows = {kept, std::ranges::copy_if(batch.rows, kept, [&](Row row) { return batch.times[row] >= start_; }).out};
+      batch.rows = {kept,
+                    std::ranges::copy_if(batch.rows, kept, [&](Row row) { return batch.times[row] >= start_; }).out};
       if (batch.rows.empty()) return;
     }
     const size_t rejects_before = worker_.delivery().rejects.size();
@@ -135,7 +138,8 @@ std::unique_ptr<Transform> make_step(Worker& worker, NodeId id) {
   NodeRun& state = execution.nodes[id];
   if (state.table) return state.table->make_transform();
   if (const auto* watermark = context.node.as<Watermark>())
-    return make_watermark_step(*watermark, *state.timeline, worker.partition, *execution.options.clock, execution.plan.limits);
+    return make_watermark_step(*watermark, *state.timeline, worker.partition, *execution.options.clock,
+                               execution.plan.limits);
   if (const auto* admit = context.node.as<Admit>())
     return make_admit_step(*admit, [&worker](uint64_t rows) { worker.delivery().rows_dropped += rows; });
   if (const auto* seal = context.node.as<Seal>())

@@ -47,8 +47,7 @@ void Outage::wait(std::string_view problem) {
     if (monotonic_ticks() - start >= spell.pause) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
-  throw Error::failure(fmt::format("{} is unavailable: {}", subject_, problem),
-                       surroundings_.live ? "The job will go on from its last checkpoint when it is run again." : "");
+  throw Error::failure(fmt::format("{} is unavailable: {}", subject_, problem));
 }
 
 void Outage::end() {

@@ -134,7 +134,8 @@ StageId Worker::charge(StageId stage) {
 
 void Worker::deliver(Delivery& delivery) {
   const StageId before = charged_;
-  if (const uint64_t rows = std::exchange(delivery.rows_read, 0); !execution_.repeats_work) execution_.rows_read += rows;
+  if (const uint64_t rows = std::exchange(delivery.rows_read, 0); !execution_.repeats_work)
+    execution_.rows_read += rows;
   execution_.rows_dropped += std::exchange(delivery.rows_dropped, 0);
   execution_.empty_rows += std::exchange(delivery.empty_rows, 0);
   deliver_rejects(delivery);

@@ -79,7 +79,8 @@ bool Context::counts_as_live(NodeId node, bool is_reference) const {
   return !is_reference && (options.replay || is_live(plan, node));
 }
 
-void Context::require_bounded(NodeId node, bool is_reference, const Location& where, std::string_view what, std::string hint) const {
+void Context::require_bounded(NodeId node, bool is_reference, const Location& where, std::string_view what,
+                              std::string hint) const {
   if (!counts_as_live(node, is_reference)) return;
   refuse(where, fmt::format("{} needs the end of the input, which a live input never reaches", what), std::move(hint));
 }

@@ -34,7 +34,8 @@ class Context {
   void note_expression(const Expr& expr);
   bool counts_as_live(NodeId node, bool is_reference) const;
   // Refuses plain SQL, which needs the end of its input, on rows that count as live.
-  void require_bounded(NodeId node, bool is_reference, const Location& where, std::string_view what, std::string hint) const;
+  void require_bounded(NodeId node, bool is_reference, const Location& where, std::string_view what,
+                       std::string hint) const;
 
   Plan& plan;
   const Options& options;

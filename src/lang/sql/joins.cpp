@@ -79,7 +79,8 @@ void add_stream_join(Context& context, Scope& scope, Scope right, const Attachme
   Formula condition = bind_condition(rows, join, bounds.rest);
   if (!bounds.range) {
     context.require_bounded(
-        scope.node, scope.is_reference, join.condition ? join.condition->where : join.where, "A join with no time bound",
+        scope.node, scope.is_reference, join.condition ? join.condition->where : join.where,
+        "A join with no time bound",
         fmt::format("Bound it at both ends in ON, as in AND DATEDIFF(second, {}, {}) BETWEEN 0 AND 60.", left_name,
                     right_name));
   }

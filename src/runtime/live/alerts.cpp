@@ -49,8 +49,7 @@ void Alerts::watch_memory(Checkpointer& checkpointer) {
     execution_.surroundings.notify({"The job uses " + amounts + ", and will stop if it runs out", {}, memory_hint});
   if (used < budget) return;
   checkpointer.take_now();
-  throw Error::failure("The job has stopped at a checkpoint, since it uses " + amounts,
-                       std::string(memory_hint) + " It goes on from there when it is run again.");
+  throw Error::failure("The job has stopped at a checkpoint, since it uses " + amounts, memory_hint);
 }
 
 }  // namespace penstock

@@ -59,7 +59,7 @@ bool LiveExchange::release(Time watermark) {
     gathering_.results().finish();
   }
   work_since_snapshot_ += groups_.result_bytes;
-  cursor_ = gathering_.results().cursor();
+  cursor_.emplace(gathering_.results().cursor());
   const bool has_results = !cursor_->done();
   if (has_results) results_.run_promptly();
   gathering_.results().clear();

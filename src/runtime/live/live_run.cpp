@@ -23,7 +23,8 @@ LiveRun::Input::Input(Execution& execution, NodeId scan)
     : source(execution.source(scan)),
       segment(execution, scan, [&execution, scan] { return make_scan_feed(execution, scan); }) {}
 
-LiveRun::LiveRun(Execution& execution) : execution_(execution), domains_(TimeDomain::of(execution)), alerts_(execution) {
+LiveRun::LiveRun(Execution& execution)
+    : execution_(execution), domains_(TimeDomain::of(execution)), alerts_(execution) {
   for (NodeId id = 0; id < execution.nodes.size(); ++id) {
     const NodeRun& node = execution.nodes[id];
     if (execution.plan.nodes[id].as<Write>() != nullptr) sinks_.push_back(&execution.sink(id));
@@ -87,7 +88,8 @@ bool LiveRun::advance_exchanges() {
   for (TimeDomain& domain : domains_) domain.update(has_ended_, waiting > crowded_bytes);
   bool has_moved = false;
   for (size_t i = 0; i < exchanges_.size(); ++i)
-    has_moved |= domain_of_[i] != nullptr ? exchanges_[i].advance(domain_of_[i]->watermark()) : exchanges_[i].pass_all();
+    has_moved |=
+        domain_of_[i] != nullptr ? exchanges_[i].advance(domain_of_[i]->watermark()) : exchanges_[i].pass_all();
   for (TimeDomain& domain : domains_) domain.publish();
   return has_moved;
 }

@@ -62,7 +62,8 @@ std::vector<TimeDomain> TimeDomain::of(Execution& execution) {
     }
     Source* source = nodes[run.segment].as<Scan>() != nullptr ? &execution.source(run.segment) : nullptr;
     // Two timelines of one source could each pause what the other waits for.
-    domain.members_.push_back({run.timeline.get(), source, source != nullptr && timelines_of_segment[run.segment] == 1});
+    domain.members_.push_back(
+        {run.timeline.get(), source, source != nullptr && timelines_of_segment[run.segment] == 1});
   }
   return domains;
 }

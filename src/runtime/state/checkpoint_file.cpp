@@ -15,8 +15,9 @@ constexpr size_t header_size = magic.size() + sizeof format_version;
 }  // namespace
 
 Error damaged_state(const std::string& path, std::string_view fault) {
-  return Error::failure(fmt::format("The checkpoint is damaged: {} {}", path, fault),
-                        "Restore the state folder from a copy. Removing it starts the job afresh, which repeats output.");
+  return Error::failure(
+      fmt::format("The checkpoint is damaged: {} {}", path, fault),
+      "Restore the state folder from a copy. Removing it starts the job afresh, which repeats output.");
 }
 
 std::optional<CheckpointFile> CheckpointFile::read(FileSystem& files, const std::string& path) {
@@ -32,8 +33,9 @@ std::optional<CheckpointFile> CheckpointFile::read(FileSystem& files, const std:
 
   Unpacker saved(checked.substr(magic.size()));
   if (const auto version = saved.get<uint32_t>(); version != format_version) {
-    throw Error::failure(fmt::format("{} has format {}, and this Penstock reads format {}", path, version, format_version),
-                         "Run the job with the version that wrote it, or a later one.");
+    throw Error::failure(
+        fmt::format("{} has format {}, and this Penstock reads format {}", path, version, format_version),
+        "Run the job with the version that wrote it, or a later one.");
   }
   CheckpointFile file{std::string(saved.bytes()), saved.get<Phase>(), saved.get<uint64_t>()};
   while (!saved.done()) {

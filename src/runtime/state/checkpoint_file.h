@@ -12,7 +12,15 @@
 namespace penstock {
 
 // The numbers are part of the stored format.
-enum class PartKind : uint8_t { input = 0, output = 1, exchange = 2, clock = 3, progress = 4, rejects = 5, layouts = 6 };
+enum class PartKind : uint8_t {
+  input = 0,
+  output = 1,
+  exchange = 2,
+  clock = 3,
+  progress = 4,
+  rejects = 5,
+  layouts = 6
+};
 
 // What a part of a job is known by from run to run.
 struct PartKey {

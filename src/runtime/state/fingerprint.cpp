@@ -50,7 +50,8 @@ class Fingerprint {
   void note(const Part& part) {
     if constexpr (std::is_enum_v<Part>) {
       note(std::to_underlying(part));
-    } else if constexpr (fmt::formattable<Part> && (!std::ranges::range<Part> || std::convertible_to<Part, std::string_view>)) {
+    } else if constexpr (fmt::formattable<Part> &&
+                         (!std::ranges::range<Part> || std::convertible_to<Part, std::string_view>)) {
       text_ += fmt::format("{};", part);
     } else {
       for (const auto& element : part) note(element);

@@ -53,7 +53,8 @@ void JobState::add_node(NodeId id, LiveRun* live) {
     part = run.timeline.get();
   } else if (run.gathering) {
     key.kind = PartKind::exchange;
-    part = run.is_live ? &live->exchange(id) : owned_.emplace_back(std::make_unique<GatheredRows>(execution_, id)).get();
+    part =
+        run.is_live ? &live->exchange(id) : owned_.emplace_back(std::make_unique<GatheredRows>(execution_, id)).get();
   } else {
     return;
   }
