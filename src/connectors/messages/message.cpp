@@ -38,12 +38,6 @@ T take_plain(std::string_view& bytes) {
   return load<T>(take(bytes, sizeof(T)).data());
 }
 
-void append_start(Buffer& messages, const Message& message) {
-  messages.put(Head{message.time, size_of(message.key), size_of(message.headers), size_of(message.value)});
-  if (message.key) messages.append(*message.key);
-  messages.append(message.headers);
-}
-
 }  // namespace
 
 void take_packed(std::string_view& bytes, MessageHeader& header) {
@@ -67,21 +61,10 @@ void append_header(Buffer& headers, const MessageHeader& header) {
 }
 
 void append_message(Buffer& messages, const Message& message) {
-  append_start(messages, message);
+  messages.put(Head{message.time, size_of(message.key), size_of(message.headers), size_of(message.value)});
+  if (message.key) messages.append(*message.key);
+  messages.append(message.headers);
   if (message.value) messages.append(*message.value);
-}
-
-size_t begin_message(Buffer& messages, Time time, MaybeBytes key, std::string_view headers) {
-  const size_t start = messages.size();
-  append_start(messages, {.key = key, .headers = headers, .time = time});
-  return start;
-}
-
-void end_message(Buffer& messages, size_t start) {
-  auto head = load<Head>(messages.data() + start);
-  const size_t before_value = sizeof head + (head.key_size == no_bytes ? 0 : head.key_size) + head.headers_size;
-  head.value_size = static_cast<uint32_t>(messages.size() - start - before_value);
-  store(messages.data() + start, head);
 }
 
 }  // namespace penstock

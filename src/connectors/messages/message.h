@@ -64,10 +64,6 @@ void append_message(Buffer& messages, const Message& message);
 inline PackedItems<MessageHeader> headers_of(std::string_view packed) { return PackedItems<MessageHeader>(packed); }
 inline PackedItems<Message> messages_of(std::string_view packed) { return PackedItems<Message>(packed); }
 
-// Appends a message whose value is then written in place. The first call's result goes to the second.
-size_t begin_message(Buffer& messages, Time time, MaybeBytes key, std::string_view headers);
-void end_message(Buffer& messages, size_t start);
-
 // What packing adds to a message's key, packed headers and value.
 inline constexpr size_t message_overhead = 20;
 

@@ -30,7 +30,7 @@ inline constexpr Choices<RegistryApi> choices<RegistryApi> = {{"confluent", Regi
 
 struct RegistryOptions {
   Text url;
-  RegistryApi api{};
+  std::optional<RegistryApi> api;
   Text user;
   Text password;
   Text token;

@@ -42,6 +42,25 @@ struct Container {
   uint32_t layout = 0;
   const Step* record = nullptr;
   std::vector<size_t> place_of_field;
+
+  void use_schema(std::string_view json, std::string_view reader_schema, const DecodeRequest& request,
+                  const std::string& name) {
+    std::string_view problem = "is not valid";
+    try {
+      if (json.size() > request.limits.max_source_size) throw Error::failure("it is over max_source_size");
+      layout = intern_layout(fmt::format("avro {} {}{}", json.size(), json, reader_schema), [&] {
+        const Schema writer(json);
+        if (reader_schema.empty()) return std::make_unique<AvroLayout>(writer, writer);
+        problem = "does not fit the reader's";
+        return std::make_unique<AvroLayout>(writer, Schema(reader_schema));
+      });
+    } catch (const Error& error) {
+      throw Error::failure(fmt::format("The Avro schema of {} {}: {}", name, problem, error.diagnostic().message));
+    }
+    record = &static_cast<const AvroLayout&>(layout_by_id(layout)).record();
+    place_of_field = match_columns(request, record->names, name);
+    schema = json;
+  }
 };
 
 struct BlockFrame {
@@ -82,7 +101,7 @@ BlockFrame first_block(std::string_view bytes, std::string_view marker, size_t m
   return {more_follows ? std::string_view() : bytes};
 }
 
-class AvroChunkDecoder final : public ChunkDecoder {
+class AvroChunkDecoder : public ChunkDecoder {
  public:
   AvroChunkDecoder(Container container, const DecodeRequest& request)
       : container_(std::move(container)),
@@ -115,6 +134,14 @@ class AvroChunkDecoder final : public ChunkDecoder {
   }
 
   RecordFormat format() const override { return {.name = "avro", .schema = container_.schema}; }
+
+ protected:
+  void decode_datum(std::string_view datum, DecodeTarget& target) {
+    const BlockFrame block{datum, datum, 1, true};
+    const char* damage = check_rows(block);
+    if (damage == nullptr) return emit_rows(block, target);
+    target.reject(datum, fmt::format("it is not one Avro datum of its schema: {}", damage));
+  }
 
  private:
   struct Field {
@@ -160,7 +187,7 @@ class AvroChunkDecoder final : public ChunkDecoder {
 
   // Damage shows only some way after it, so no row is passed on until all of its block is found sound.
   const char* check_rows(const BlockFrame& block) {
-    if (block.count > block.whole.size() << block_position_bits) return "its count of rows is impossible";
+    if (block.count > (block.whole.size() << block_position_bits | 1)) return "its count of rows is impossible";
     marks_.clear();
     faults_.clear();
     reader_.start_block(block.content, limits_);
@@ -223,6 +250,12 @@ class AvroChunkDecoder final : public ChunkDecoder {
   std::vector<Value> values_;
 };
 
+class AvroDatumDecoder final : public AvroChunkDecoder {
+ public:
+  using AvroChunkDecoder::AvroChunkDecoder;
+  void decode(std::string_view datum, DecodeTarget& target) override { decode_datum(datum, target); }
+};
+
 class AvroFileDecoder final : public FileDecoder {
  public:
   AvroFileDecoder(const FormatOptions& options, const DecodeRequest& request, std::string name)
@@ -275,7 +308,7 @@ class AvroFileDecoder final : public FileDecoder {
     container_.marker = bytes.substr(size - marker_size, marker_size);
     if (const Value codec = member(metadata, codec_key); !codec.is_null()) find_codec(codec.bytes());
     const Value schema = member(metadata, schema_key);
-    use_schema(schema.is_null() ? "" : schema.bytes());
+    container_.use_schema(schema.is_null() ? "" : schema.bytes(), reader_schema_, request_, name_);
     header_bytes_ = bytes.substr(0, size);
     return size;
   }
@@ -287,25 +320,6 @@ class AvroFileDecoder final : public FileDecoder {
                            "Write it with deflate, snappy, zstandard, bzip2 or xz.");
     }
     container_.compression = found->compression;
-  }
-
-  void use_schema(std::string_view json) {
-    std::string_view problem = "is not valid";
-    try {
-      if (json.size() > request_.limits.max_source_size) throw Error::failure("it is over max_source_size");
-      container_.layout = intern_layout(fmt::format("avro {} {}{}", json.size(), json, reader_schema_), [&] {
-        const Schema writer(json);
-        if (reader_schema_.empty()) return std::make_unique<AvroLayout>(writer, writer);
-        problem = "does not fit the reader's";
-        return std::make_unique<AvroLayout>(writer, Schema(reader_schema_));
-      });
-    } catch (const Error& error) {
-      throw Error::failure(fmt::format("The Avro schema of {} {}: {}", name_, problem, error.diagnostic().message));
-    }
-    const Step& record = static_cast<const AvroLayout&>(layout_by_id(container_.layout)).record();
-    container_.place_of_field = match_columns(request_, record.names, name_);
-    container_.record = &record;
-    container_.schema = json;
   }
 
   std::string reader_schema_;
@@ -330,6 +344,13 @@ std::unique_ptr<RowLayout> make_avro_layout(std::string_view details) {
   const avro::Schema writer(details.substr(0, size));
   if (details.size() == size) return std::make_unique<avro::AvroLayout>(writer, writer);
   return std::make_unique<avro::AvroLayout>(writer, avro::Schema(details.substr(size)));
+}
+
+std::unique_ptr<ChunkDecoder> avro_datum_decoder(std::string_view schema, std::string_view reader_schema,
+                                                 const DecodeRequest& request, const std::string& name) {
+  avro::Container container;
+  container.use_schema(schema, reader_schema, request, name);
+  return std::make_unique<avro::AvroDatumDecoder>(std::move(container), request);
 }
 
 void check_avro_schema(std::string_view json) {

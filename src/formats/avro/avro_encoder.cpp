@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "data/json_text.h"
 #include "data/nested.h"
 #include "formats/avro/avro.h"
 #include "formats/avro/container.h"
@@ -35,30 +34,12 @@ class SchemaText {
   std::string_view view() const { return text_.view(); }
 
  private:
-  static std::string allowed_name(std::string_view name, std::set<std::string>& taken) {
-    const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
-    std::string allowed = name.empty() || is_digit(name[0]) ? "_" : "";
-    for (const char c : name) {
-      if (!is_continuation_byte(c)) allowed += is_letter(c) || is_digit(c) ? c : '_';
-    }
-    std::string unique = allowed;
-    for (size_t n = taken.size(); !taken.insert(unique).second; ++n) unique = fmt::format("{}_{}", allowed, n + 1);
-    return unique;
-  }
-
   void add_record(const Columns& fields) {
     const std::string number = records_++ == 0 ? "" : std::to_string(records_);
     text_.append(fmt::format(R"({{"type":"record","name":"Row{}","fields":[)", number));
     std::set<std::string> taken;
     for (const ColumnType& field : fields) {
-      const std::string name = allowed_name(field.name(), taken);
-      text_.append(fmt::format(R"({}{{"name":"{}",)", taken.size() > 1 ? "," : "", name));
-      if (name != field.name()) {
-        text_.append(fmt::format(R"("{}":)", true_name_key));
-        append_json(text_, Value::text(arena_.copy(field.name())));
-        text_.put(',');
-      }
-      text_.append(R"("default":null,"type":)");
+      begin_nullable_field(text_, field.name(), taken);
       add_nullable(field);
       text_.put('}');
     }
@@ -95,7 +76,6 @@ class SchemaText {
   }
 
   Buffer text_;
-  Arena arena_;
   size_t records_ = 0;
 };
 
@@ -156,10 +136,7 @@ class AvroBlock final : public RowBlock {
 
   void put_decimal(Value value, int scale) {
     char* start = arena_.allocate(stored_decimal_size);
-    const char* end = store_decimal(start, value, scale);
-    // Bytes that only repeat the sign are left out.
-    while (end - start > 1 && static_cast<int8_t>(start[0]) == static_cast<int8_t>(start[1]) >> 7) ++start;
-    put_sized(rows_, {start, end});
+    put_sized(rows_, without_repeated_sign({start, store_decimal(start, value, scale)}));
   }
 
   void put_array(const ColumnType& type, Value array) {
@@ -180,14 +157,8 @@ class AvroBlock final : public RowBlock {
 
 class AvroWriter final : public SegmentWriter {
  public:
-  AvroWriter(const Columns& columns, Compression compression, std::string_view marker) : header_(magic) {
-    put_zigzag(header_, 2);
-    put_sized(header_, schema_key);
-    put_sized(header_, SchemaText(columns).view());
-    put_sized(header_, codec_key);
-    put_sized(header_, std::ranges::find(codecs, compression, &Codec::compression)->name);
-    put_zigzag(header_, 0);
-    header_.append(marker);
+  AvroWriter(const Columns& columns, Compression compression, std::string_view marker) {
+    put_container_header(header_, SchemaText(columns).view(), compression, marker);
   }
 
   void start(File& out) override { out.write(header_.view()); }

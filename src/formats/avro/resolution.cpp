@@ -57,7 +57,8 @@ bool put_default_bytes(Value json, const Node& type, Buffer& out) {
   return type.kind == Kind::bytes || bytes.size() == type.size;
 }
 
-// Encodes a default, so that it is read as any other value is. False if it is not of the type.
+}  // namespace
+
 bool put_default(Value json, const Node& type, Buffer& out, size_t depth) {
   if (depth > Limits().max_depth) return false;
   switch (type.kind) {
@@ -109,6 +110,8 @@ bool put_default(Value json, const Node& type, Buffer& out, size_t depth) {
   }
   return false;
 }
+
+namespace {
 
 class Resolver {
  public:

@@ -31,6 +31,9 @@ struct Step {
   std::vector<Value> values;
 };
 
+// Encodes a field's default as any other value is. False if it is not of the type.
+bool put_default(Value json, const Node& type, Buffer& out, size_t depth);
+
 // A writer's schema matched to a reader's, by the rules of the specification. Thread-safe.
 class Resolution {
  public:

@@ -66,7 +66,9 @@ Logical logical_type(Value json, const Node& node) {
     const int64_t scale = given.type() == Type::integer ? given.as_integer() : given.is_absent() ? 0 : -1;
     const bool valid = precision.type() == Type::integer && precision.as_integer() > 0 && scale >= 0 &&
                        scale <= std::min<int64_t>(precision.as_integer(), max_decimal_scale);
-    return valid ? Logical{.meaning = Meaning::decimal, .scale = static_cast<int>(scale)} : Logical();
+    if (!valid) return {};
+    const auto digits = static_cast<int>(std::min<int64_t>(precision.as_integer(), INT32_MAX));
+    return {.meaning = Meaning::decimal, .scale = static_cast<int>(scale), .precision = digits};
   }
   if (name == "uuid" && node.kind == Kind::fixed && node.size == 16) return {Meaning::uuid};
   if (name.starts_with("local-timestamp")) name.remove_prefix(name.find('-') + 1);

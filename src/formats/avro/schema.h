@@ -39,6 +39,7 @@ struct Logical {
   Meaning meaning = Meaning::none;
   TimeUnit unit = TimeUnit::day;
   int scale = 0;
+  int precision = 0;
 };
 
 // One type of a schema. Types may refer to each other in a circle.

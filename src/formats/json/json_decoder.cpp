@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "data/json_text.h"
+#include "formats/documents.h"
 #include "formats/json/json.h"
 #include "formats/json/object_reader.h"
 #include "formats/layouts.h"
@@ -30,6 +31,7 @@ class RecordWalker {
 
   const ObjectReader& objects() const { return objects_; }
   const char* failed_at() { return objects_.scanner().failed_at(); }
+  void set_in_array(bool in_array) { in_array_ = in_array; }
   // Whether the last thing passed was the `]` of an array of records.
   bool array_closed() const { return array_closed_; }
 
@@ -134,25 +136,59 @@ struct Expander {
   uint64_t names_version = 0;
 };
 
-class JsonChunkDecoder final : public ChunkDecoder {
+class JsonChunkDecoder final : public ChunkDecoder, public DocumentDecoder {
  public:
   JsonChunkDecoder(const DecodeRequest& request, bool in_array) : walker_(request, in_array) {}
 
   void decode(std::string_view records, DecodeTarget& target) override {
-    Expander& expander = Expander::own();
-    expander.kept.forget();
-    size_t rows = 0;
-    const absl::Cleanup forget = [&] { expander.keeping_pays = 2 * expander.kept.forget() > rows; };
-    rows = decode(records, target, expander.keeping_pays ? &expander.kept : nullptr);
-    target.flush();
+    decode_chunk(target, [&](KeptFields* kept) { return decode(records, is_valid_utf8(records), target, kept); });
+  }
+
+  void decode(std::span<const std::string_view> documents, DecodeTarget& target) override {
+    const bool all_utf8 = is_valid_utf8({documents.front().begin(), documents.back().end()});
+    decode_chunk(target, [&](KeptFields* kept) {
+      size_t rows = 0;
+      for (size_t i = 0; i < documents.size(); ++i) {
+        start_document(target, i, documents[i]);
+        const std::string_view records = documents[i][0] == '{' ? documents[i] : open_document(documents[i], target);
+        rows += decode(records, all_utf8, target, kept);
+        walker_.set_in_array(false);
+      }
+      return rows;
+    });
   }
 
   RecordFormat format() const override { return layout_by_id(layout_).format(); }
 
  private:
-  size_t decode(std::string_view records, DecodeTarget& target, KeptFields* kept) {
+  // The records of one that does not start with an object.
+  std::string_view open_document(std::string_view document, DecodeTarget& target) {
+    const std::string_view end = document.substr(document.size());
+    const std::string_view content = trim(document.substr(skip_byte_order_mark(document)));
+    const bool is_array = content.starts_with('[');
+    if (is_array && !content.ends_with(']')) {
+      target.reject(document, "malformed JSON: it ends before its array is closed");
+      return end;
+    }
+    walker_.set_in_array(is_array);
+    const std::string_view records(content.begin() + (is_array ? 1 : 0), end.begin());
+    if (walker_.skip_between(records.data(), end.data()) == end.data()) target.skip_empty_row();
+    return records;
+  }
+
+  // `decode_rows` returns their number.
+  template <class DecodeRows>
+  static void decode_chunk(DecodeTarget& target, DecodeRows decode_rows) {
+    Expander& expander = Expander::own();
+    expander.kept.forget();
     size_t rows = 0;
-    const bool all_utf8 = is_valid_utf8(records);
+    const absl::Cleanup forget = [&] { expander.keeping_pays = 2 * expander.kept.forget() > rows; };
+    rows = decode_rows(expander.keeping_pays ? &expander.kept : nullptr);
+    target.flush();
+  }
+
+  size_t decode(std::string_view records, bool all_utf8, DecodeTarget& target, KeptFields* kept) {
+    size_t rows = 0;
     const char* end = records.data() + records.size();
     for (const char* at = records.data(); (at = walker_.skip_between(at, end)) < end;) {
       const RecordWalker::Record record =
@@ -282,6 +318,10 @@ std::unique_ptr<RowLayout> make_json_layout(std::string_view /*details*/) { retu
 uint32_t json_layout() {
   static const uint32_t id = intern_layout("json", [] { return std::make_unique<JsonLayout>(); });
   return id;
+}
+
+std::unique_ptr<DocumentDecoder> json_documents(const DecodeRequest& request) {
+  return std::make_unique<JsonChunkDecoder>(request, false);
 }
 
 std::unique_ptr<FileDecoder> open_json(const FormatOptions& /*options*/, const DecodeRequest& request,

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "data/json_text.h"
+#include "formats/documents.h"
 #include "formats/layouts.h"
 #include "formats/resumable_encoder.h"
 
@@ -27,7 +28,7 @@ class LineLayout final : public RowLayout {
   }
 };
 
-class LineChunkDecoder final : public ChunkDecoder {
+class LineChunkDecoder final : public ChunkDecoder, public DocumentDecoder {
  public:
   LineChunkDecoder(std::vector<size_t> columns, bool keep_empty_rows)
       : columns_(std::move(columns)), keep_empty_rows_(keep_empty_rows) {}
@@ -38,21 +39,28 @@ class LineChunkDecoder final : public ChunkDecoder {
       std::string_view line = records.substr(0, records.find('\n'));
       records.remove_prefix(std::min(line.size() + 1, records.size()));
       if (line.ends_with('\r')) line.remove_suffix(1);
-      if (line.empty() && !keep_empty_rows_) {
-        target.skip_empty_row();
-      } else if (!all_utf8 && !is_valid_utf8(line)) {
-        target.reject(line, not_utf8);
-      } else {
-        const Value text = Value::text(line);
-        target.set_fields(columns_, {&text, 1});
-        target.end_row(Value::of_bytes(Type::raw_row, line, layout_));
-      }
+      add_row(line, all_utf8, target);
+    }
+  }
+
+  void decode(std::span<const std::string_view> documents, DecodeTarget& target) override {
+    for (size_t i = 0; i < documents.size(); ++i) {
+      start_document(target, i, documents[i]);
+      add_row(documents[i], false, target);
     }
   }
 
   RecordFormat format() const override { return layout_by_id(layout_).format(); }
 
  private:
+  void add_row(std::string_view line, bool known_utf8, DecodeTarget& target) const {
+    if (line.empty() && !keep_empty_rows_) return target.skip_empty_row();
+    if (!known_utf8 && !is_valid_utf8(line)) return target.reject(line, not_utf8);
+    const Value text = Value::text(line);
+    target.set_fields(columns_, {&text, 1});
+    target.end_row(Value::of_bytes(Type::raw_row, line, layout_));
+  }
+
   std::vector<size_t> columns_;
   bool keep_empty_rows_;
   uint32_t layout_ = intern_layout("text", [] { return std::make_unique<LineLayout>(); });
@@ -123,6 +131,10 @@ std::unique_ptr<RowLayout> make_text_layout(std::string_view /*details*/) { retu
 std::unique_ptr<FileDecoder> open_text(const FormatOptions& options, const DecodeRequest& request,
                                        const std::string& file_name) {
   return std::make_unique<LineFileDecoder>(options, request, file_name);
+}
+
+std::unique_ptr<DocumentDecoder> text_documents(const DecodeRequest& request) {
+  return std::make_unique<LineChunkDecoder>(match_columns(request, field_names(), document_name), false);
 }
 
 std::unique_ptr<OutputFormat> text_output(const FormatOptions& /*options*/) { return std::make_unique<TextOutput>(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -84,15 +85,21 @@ class ColumnType {
 
 // The place for a field among columns; their count if there is none. Names ignore case, but one that is spelled alike
 // is preferred. `guess` is tried first, and `taken` tells the places of the row's other fields.
-template <class Taken>
-size_t find_column(std::span<const ColumnType> columns, std::string_view name, size_t guess, Taken taken) {
-  if (guess < columns.size() && columns[guess].name() == name && !taken(guess)) return guess;
+template <class Columns, class NameOf, class Taken>
+size_t find_by_name(const Columns& columns, NameOf name_of, std::string_view name, size_t guess, Taken taken) {
+  const auto name_at = [&](size_t i) -> const std::string& { return std::invoke(name_of, columns[i]); };
+  if (guess < columns.size() && name_at(guess) == name && !taken(guess)) return guess;
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].name() == name && !taken(i)) return i;
+    if (name_at(i) == name && !taken(i)) return i;
   }
   size_t i = 0;
-  while (i < columns.size() && (taken(i) || !same_name(columns[i].name(), name))) ++i;
+  while (i < columns.size() && (taken(i) || !same_name(name_at(i), name))) ++i;
   return i;
+}
+
+template <class Taken>
+size_t find_column(std::span<const ColumnType> columns, std::string_view name, size_t guess, Taken taken) {
+  return find_by_name(columns, &ColumnType::name, name, guess, taken);
 }
 
 }  // namespace penstock

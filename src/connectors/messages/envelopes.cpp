@@ -1,0 +1,93 @@
+#include "connectors/messages/envelopes.h"
+
+#include <ranges>
+#include <utility>
+
+#include "base/text.h"
+#include "data/convert.h"
+#include "data/json_text.h"
+
+namespace penstock {
+namespace {
+
+// The columns that Stream Analytics gives to events from a hub. Rows must not depend on when they are processed, so
+// that time is their arrival too.
+constexpr std::pair<std::string_view, Attribute> stand_ins[] = {{"EventEnqueuedUtcTime", Attribute::source_time},
+                                                                {"EventProcessedUtcTime", Attribute::source_time},
+                                                                {"PartitionId", Attribute::partition}};
+
+Value text_or_binary(MaybeBytes bytes, Arena& arena) {
+  if (!bytes) return {};
+  return Value::of_bytes(is_valid_utf8(*bytes) ? Type::text : Type::binary, arena.copy(*bytes));
+}
+
+}  // namespace
+
+EnvelopeColumns::EnvelopeColumns(const Scan& scan) {
+  for (const auto& [column, request] : scan.fields) {
+    if (request.attribute == Attribute::arrival) continue;
+    if (request.attribute) wanted_.push_back({column, *request.attribute, false});
+    for (const auto& [name, attribute] : stand_ins) {
+      if (!request.attribute && same_name(name, request.name)) wanted_.push_back({column, attribute, true});
+    }
+  }
+}
+
+bool EnvelopeColumns::stands_in(std::string_view field) {
+  return std::ranges::any_of(stand_ins, [&](const auto& known) { return same_name(known.first, field); });
+}
+
+void EnvelopeColumns::fill(Batch& batch, const MessagePartition& partition, std::span<const Message* const> messages) {
+  for (const auto& [column, attribute, is_stand_in] : wanted_) {
+    auto* values = batch.arena->allocate<Value>(batch.size);
+    const bool varies = attribute != Attribute::source_name && attribute != Attribute::partition;
+    const Message* last = nullptr;
+    Value value;
+    for (const Row row : batch.rows) {
+      if (last == nullptr || (varies && messages[row] != last)) {
+        last = messages[row];
+        value = value_of(attribute, partition, *last, *batch.arena);
+      }
+      values[row] = is_stand_in && !batch.columns[column][row].is_absent() ? batch.columns[column][row] : value;
+    }
+    batch.columns[column] = Column(values);
+  }
+}
+
+std::span<const Field> EnvelopeColumns::attributes_of(const MessagePartition& partition, const Message& message) {
+  arena_.reset();
+  attributes_.clear();
+  for (const Attribute attribute : {Attribute::source_name, Attribute::source_time, Attribute::offset,
+                                    Attribute::partition, Attribute::key, Attribute::headers}) {
+    attributes_.push_back({attribute_key(attribute), value_of(attribute, partition, message, arena_)});
+  }
+  return attributes_;
+}
+
+Value EnvelopeColumns::value_of(Attribute attribute, const MessagePartition& partition, const Message& message,
+                                Arena& arena) {
+  switch (attribute) {
+    case Attribute::source_name: return text_or_binary(partition.topic, arena);
+    case Attribute::source_time: return Value::time(message.time);
+    case Attribute::offset: return Value::integer(static_cast<int64_t>(message.offset));
+    case Attribute::partition: return Value::integer(partition.number);
+    case Attribute::key: return text_or_binary(message.key, arena);
+    case Attribute::headers: return record_of(message.headers, arena);
+    default: return {};
+  }
+}
+
+// Of headers with one name, the last counts.
+Value EnvelopeColumns::record_of(std::string_view headers, Arena& arena) {
+  headers_.clear();
+  for (const MessageHeader& header : headers_of(headers)) headers_.push_back(header);
+  names_.erase(names_.begin(), names_.end());
+  std::ranges::reverse(headers_);
+  std::erase_if(headers_, [&](const MessageHeader& header) { return !names_.insert(header.name).second; });
+  for (const auto& [name, value] : headers_ | std::views::reverse) {
+    record_.add(to_text(text_or_binary(name, arena), arena).bytes(), text_or_binary(value, arena));
+  }
+  return record_.finish_record(arena);
+}
+
+}  // namespace penstock

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <span>
+#include <vector>
+
+#include "connectors/messages/message_input.h"
+#include "data/nested.h"
+
+namespace penstock {
+
+// Fills the columns that tell of rows' messages, not of their values. For one thread.
+class EnvelopeColumns {
+ public:
+  explicit EnvelopeColumns(const Scan& scan);
+
+  // Whether rows that lack a field of this name get it from their message.
+  static bool stands_in(std::string_view field);
+
+  // `messages` has the message of each row.
+  void fill(Batch& batch, const MessagePartition& partition, std::span<const Message* const> messages);
+  // All of them, named by `attribute_key`. They last until the next call.
+  std::span<const Field> attributes_of(const MessagePartition& partition, const Message& message);
+
+ private:
+  struct Wanted {
+    ColumnId column;
+    Attribute attribute;
+    bool is_stand_in;
+  };
+
+  Value value_of(Attribute attribute, const MessagePartition& partition, const Message& message, Arena& arena);
+  Value record_of(std::string_view headers, Arena& arena);
+
+  std::vector<Wanted> wanted_;
+  std::vector<MessageHeader> headers_;
+  absl::flat_hash_set<std::string_view> names_;
+  NestedBuilder record_;
+  std::vector<Field> attributes_;
+  Arena arena_;
+};
+
+}  // namespace penstock
