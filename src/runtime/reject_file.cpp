@@ -38,7 +38,8 @@ class WholeRejectFile final : public RejectFile {
 // The file is opened anew after each checkpoint, so that it can be moved away or emptied while the job runs.
 class RejectLog final : public RejectFile {
  public:
-  RejectLog(FileSystem& files, std::string path) : RejectFile(std::move(path)), files_(files) {}
+  RejectLog(FileSystem& files, const std::string& path, std::string usual_path)
+ : RejectFile(path.empty() ? usual_path : path), files_(files), usual_path_(std::move(usual_path)) {}
 
   void create() override {
     if (file_) return;
@@ -62,12 +63,13 @@ class RejectLog final : public RejectFile {
   void restore(const ConnectorState& state) override {
     if (!state.saved) return;
     Unpacker saved(*state.saved);
-    const std::string earlier(saved.bytes());
+    const std::string_view named = saved.bytes();
+    const std::string earlier(named.empty() ? usual_path_ : named);
     const auto inode = saved.get<uint64_t>();
     const auto size = saved.get<uint64_t>();
     const auto was_closed = saved.get<bool>();
     const std::optional<FileStatus> found = regular_status(earlier);
-    if (was_closed || !found || found->size <= size || (size > 0 && found->inode != inode)) return;
+    if (was_closed || !found || found->size <= size || (size > 0 && !named.empty() && found->inode != inode)) return;
     files_.truncate(earlier, size);
     files_.open_to_append(earlier)->sync();
   }
@@ -75,7 +77,7 @@ class RejectLog final : public RejectFile {
   Settle save(Buffer& state) override {
     flush();
     const FileStatus status = regular_status(path()).value_or(FileStatus());
-    pack_bytes(state, files_.resolve(path()));
+    pack_bytes(state, path() == usual_path_ ? "" : files_.resolve(path()));
     state.put(status.inode);
     state.put(status.size);
     state.put(is_closed_);
@@ -97,6 +99,7 @@ class RejectLog final : public RejectFile {
   }
 
   FileSystem& files_;
+  std::string usual_path_;
   std::unique_ptr<File> file_;
   Buffer pending_;
   bool is_closed_ = false;
@@ -108,8 +111,8 @@ std::unique_ptr<RejectFile> make_whole_reject_file(const Surroundings& surroundi
   return std::make_unique<WholeRejectFile>(surroundings, std::move(path));
 }
 
-std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, std::string path) {
-  return std::make_unique<RejectLog>(surroundings.files, std::move(path));
+std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder, const std::string& path) {
+  return std::make_unique<RejectLog>(surroundings.files, path, state_folder + (state_folder.ends_with('/') ? "" : "/") + "rejects.jsonl");
 }
 
 }  // namespace penstock

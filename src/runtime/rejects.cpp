@@ -69,8 +69,7 @@ RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings
     const std::string own = fmt::format("{}/rejects/{}.jsonl", user_state_folder(), surroundings.run_id);
     file_ = make_whole_reject_file(surroundings, is_named_ ? options.rejects_path : own);
   } else {
-    const std::string own = state + (state.ends_with('/') ? "" : "/") + "rejects.jsonl";
-    file_ = make_reject_log(surroundings, is_named_ ? options.rejects_path : own);
+    file_ = make_reject_log(surroundings, state, options.rejects_path);
   }
 }
 

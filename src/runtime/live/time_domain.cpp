@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "plan/ancestry.h"
 
@@ -13,6 +14,7 @@ namespace penstock {
 namespace {
 
 constexpr Duration tell_after = 2 * one_second;
+constexpr Duration longest_look_away = one_second / 2;
 
 // The Watermark nodes that judged the times of a node's rows.
 std::vector<NodeId> watermarks_behind(const Execution& execution, NodeId last) {
@@ -70,9 +72,14 @@ std::vector<TimeDomain> TimeDomain::of(Execution& execution) {
 
 void TimeDomain::resume_at(Time watermark) { watermark_ = std::max(watermark_, watermark); }
 
+Duration TimeDomain::attentive_time() {
+  const Duration last = std::exchange(last_look_, monotonic_ticks());
+  return attentive_time_ += std::clamp<Duration>(last_look_ - last, 1, longest_look_away);
+}
+
 void TimeDomain::update(bool all_inputs_ended, bool crowded) {
   static const std::array<Partition, 1> only = {{{.name = "an earlier step", .caught_up = true}}};
-  const Duration now = monotonic_ticks();
+  const Duration now = attentive_time();
   Timeline::Survey survey;
   bool has_ended = true;
   for (const auto& [timeline, source, may_pause] : members_) {
@@ -98,7 +105,7 @@ void TimeDomain::move_on_quietly(const Timeline::Survey& survey, Duration now) {
   if (survey.furthest <= 0) return;
   if (!quiet_offset_ || survey.last_active == now)
     quiet_offset_ = std::max(survey.furthest - survey.last_active, watermark_ - now);
-  // The monotonic clock may have run on while the wall clock was set back.
+  // The wall clock may have been set back.
   watermark_ = std::max(watermark_, std::min(now + *quiet_offset_, execution_->options.clock->now()));
 }
 

@@ -35,6 +35,8 @@ class TimeDomain {
 
   explicit TimeDomain(Execution& execution) : execution_(&execution) {}
 
+  // A clock that all but stands still while the job is held up or suspended, since its inputs were not quiet then.
+  Duration attentive_time();
   void move_on_quietly(const Timeline::Survey& survey, Duration now);
   void note_laggard(const Timeline::Survey& survey, Duration now);
   void pause_those_ahead(std::optional<Time> limit);
@@ -43,7 +45,9 @@ class TimeDomain {
   std::vector<Member> members_;
   std::vector<NodeId> exchanges_;
   Time watermark_ = 0;
-  std::optional<Duration> quiet_offset_;  // While all are quiet: the watermark minus the monotonic time.
+  std::optional<Duration> quiet_offset_;  // While all are quiet: the watermark minus the attentive time.
+  Duration attentive_time_ = 0;
+  Duration last_look_ = 0;
   std::string laggard_;
   Duration stuck_since_ = 0;
   Time stuck_at_ = 0;

@@ -20,7 +20,7 @@ class Timeline final : public Connector {
     Time held_at = end_of_time;  // By the slowest partition that is not quiet.
     const Partition* holder = nullptr;
     Time furthest = 0;
-    Duration last_active = 0;  // In monotonic ticks.
+    Duration last_active = 0;  // On the clock that `survey` is given.
   };
 
   explicit Timeline(const Watermark& node);
