@@ -1,9 +1,11 @@
 #include "flow/query.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "base/text.h"
+#include "flow/stages/stages.h"
 
 namespace penstock::flow {
 namespace {
@@ -22,6 +24,18 @@ Item end_stage(Role role, Item options) {
     return options;
   }
   options.set({"type"}, word("file"));
+  return options;
+}
+
+// An option that is given to all outputs may be meant for those of another type, which then check it.
+Item fallback_options(const Query& query) {
+  const std::vector<OptionInfo> known = stage_form(file_output()).options;
+  Item options = query.standard_output;
+  std::erase_if(options.entries, [&](const Entry& entry) {
+    const auto has_it = [&](const Query::End& output) { return output.options.find(entry.key.value) != nullptr; };
+    return !std::ranges::contains(known, entry.key.value, &OptionInfo::name) &&
+           std::ranges::any_of(query.outputs, has_it);
+  });
   return options;
 }
 
@@ -51,7 +65,7 @@ Flow query_flow(const Query& query, const Invocation& invocation) {
                                end_stage(Role::output, std::move(options))});
   };
   for (const auto& [name, options] : query.outputs) add_output(name, options);
-  add_output({}, query.standard_output);
+  add_output({}, fallback_options(query));
 
   Item functions = Item::map();
   for (const auto& [name, file] : query.function_files) functions.entries.push_back({name, Item::scalar(file)});
