@@ -31,6 +31,12 @@ constexpr const char* run_examples = R"(Examples:
 
 A parameter's value can also come from the environment, as PENSTOCK_PARAM_<NAME>.)";
 
+constexpr const char* hub_examples = R"(Examples:
+  penstock hub create calls --partitions 4 --retention 24h
+  penstock generate calls --rate 100 -o hub://calls
+  penstock query 'SELECT * FROM calls' -i hub://calls
+  penstock hub show calls)";
+
 void add_value(CLI::App& command, const char* names, std::string& value, const char* form, const char* help) {
   command.add_option(names, value, help)->type_name(form)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
@@ -97,16 +103,55 @@ void add_infer_options(CLI::App& command, Arguments& to) {
 
 void add_generate_options(CLI::App& command, Arguments& to) {
   command.add_option("KIND", to.subject, "calls, tolls, taxi, products or syslog")->type_name("")->required();
-  add_value(command, "--rows", to.rows, "N", "How many (default: 1000)");
+  add_value(command, "--rows", to.rows, "N", "How many (default: 1000; with a rate, until Ctrl-C)");
+  add_value(command, "--rate", to.rate, "N[/s|/m|/h]", "Make them as time passes, stamped with the present");
+  add_value(command, "--duration", to.duration, "TIME", "For how long, such as 2h (default rate: 10/s)");
   add_value(command, "--seed", to.seed, "N", "The same seed gives the same rows (default: 1)");
   add_value(command, "--fraud", to.fraud, "SHARE", "Of calls, the share that is fraud (default: 0.2)");
-  add_value(command, "-o,--output", to.sample_path, "PATH", "Where they go (default: standard output)");
+  add_value(command, "-o,--output", to.sample_path, "PATH", "A file, hub://TOPIC or kafka://HOST/TOPIC (default: -)");
+  add_list(command, "--output-format", to.output_formats, "FORMAT", "Of a topic's messages (default: json)");
+  add_list(command, "--output-option", to.output_options, "KEY=VALUE", "Of a topic, such as key=CallingIMSI");
+}
+
+void add_hub_commands(CLI::App& hub, HubArguments& to) {
+  hub.require_subcommand(1);
+  const auto add = [&](HubAction action, const char* name, const char* help) -> CLI::App& {
+    CLI::App& command = *hub.add_subcommand(name, help)->footer("")->callback([&to, action] { to.action = action; });
+    if (action != HubAction::list) command.add_option("TOPIC", to.topic, "Its name")->type_name("")->required();
+    add_value(command, "--folder", to.folder, "DIR", "The hub's (default: $PENSTOCK_HUB, else in the state folder)");
+    return command;
+  };
+  const auto add_retention = [&](CLI::App& command) {
+    add_value(command, "--retention", to.retention, "TIME", "How long messages are kept, or none (at first: 7d)");
+    add_value(command, "--max-size", to.max_size, "SIZE", "How much a partition keeps, or none (at first: none)");
+  };
+  add(HubAction::list, "list", "List the topics").add_flag("--json", to.json, "Print JSON Lines");
+  add(HubAction::show, "show", "Show a topic's offsets, size, and groups with their lag")
+      .add_flag("--json", to.json, "Print JSON");
+  CLI::App& create = add(HubAction::create, "create", "Make a topic");
+  add_value(create, "--partitions", to.partitions, "N", "From 1 to 64 (default: 1)");
+  add_retention(create);
+  add_retention(add(HubAction::alter, "alter", "Change a topic's retention"));
+  add(HubAction::trim, "trim", "Remove what is past retention now");
+  add(HubAction::remove, "delete", "Delete a topic with all its messages")
+      .add_option("--group", to.group, "Only forget this group")
+      ->type_name("NAME");
+  CLI::App& send = add(HubAction::send, "send", "Send each line of standard input as a message");
+  send.add_option("--key", to.key, "The key of them all")->type_name("TEXT");
+  add_value(send, "--partition", to.partition, "N", "Where they go (default: by the key, else in turn)");
+  CLI::App& read = add(HubAction::read, "read", "Print the messages that a topic holds");
+  add_value(read, "--partition", to.partition, "N", "Only this one");
+  read.add_flag("--json", to.json, "With each one's partition, offset, time, key and headers");
 }
 
 [[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& problem) {
-  const std::vector<CLI::App*> chosen = app.get_subcommands();
-  const CLI::App& command = chosen.empty() ? app : *chosen.front();
-  const std::string see_help = "See 'penstock " + (chosen.empty() ? "" : command.get_name() + " ") + "--help'.";
+  const CLI::App* command = &app;
+  std::string call = app.get_name();
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    call += " " + command->get_name();
+  }
+  const std::string see_help = "See '" + call + " --help'.";
   const std::vector<std::string> extras = app.remaining(true);
   if (extras.empty()) throw Error::authoring(problem.what(), {}, see_help);
 
@@ -114,14 +159,14 @@ void add_generate_options(CLI::App& command, Arguments& to) {
   const std::string extra = extras.front().substr(0, extras.front().find('='));
   std::vector<std::string> names;
   if (extra.starts_with('-')) {
-    for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
+    for (const CLI::Option* option : command->get_options()) names.push_back(option->get_name());
     throw Error::authoring("Unknown option " + extra, {}, suggest_nearest(extra, names) + " " + see_help);
   }
-  if (!chosen.empty()) {
+  if (command->get_require_subcommand_min() == 0) {
     throw Error::authoring("Unexpected argument '" + extra + "'", {},
                            "Repeat an option for each of its values, and put a query or a glob in quotes.");
   }
-  for (const CLI::App* known : app.get_subcommands({})) names.push_back(known->get_name());
+  for (const CLI::App* known : command->get_subcommands({})) names.push_back(known->get_name());
   throw Error::authoring("There is no command '" + extra + "'", {}, suggest(extra, names));
 }
 
@@ -149,6 +194,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_flow_options(add_command(Command::explain, "explain", "Show a flow's plan and delivery guarantees"), arguments);
   add_infer_options(add_command(Command::infer, "infer", "Propose the fields of an input from a sample"), arguments);
   add_generate_options(add_command(Command::generate, "generate", "Make sample events"), arguments);
+  add_hub_commands(add_command(Command::hub, "hub", "Manage the built-in topics", hub_examples), arguments.hub);
   add_command(Command::reference, "reference", "Print the reference of functions or stages, or the flow schema")
       .add_option("TOPIC", arguments.subject, "functions, dataflow, stages or schema")
       ->type_name("")

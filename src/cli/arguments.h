@@ -7,7 +7,21 @@
 
 namespace penstock::cli {
 
-enum class Command : uint8_t { none, query, run, check, explain, infer, generate, reference };
+enum class Command : uint8_t { none, query, run, check, explain, infer, generate, hub, reference };
+enum class HubAction : uint8_t { list, show, create, alter, trim, remove, send, read };
+
+struct HubArguments {
+  HubAction action = HubAction::list;
+  std::string folder;
+  std::string topic;
+  std::string partitions;
+  std::string retention;
+  std::string max_size;
+  std::string partition;
+  std::optional<std::string> key;
+  std::optional<std::string> group;
+  bool json = false;
+};
 
 // The command line, split up but not yet understood.
 struct Arguments {
@@ -42,7 +56,11 @@ struct Arguments {
   std::string rows;
   std::string seed;
   std::string fraud;
+  std::string rate;
+  std::string duration;
   std::string sample_path = "-";
+
+  HubArguments hub;
 };
 
 // Throws an authoring Error for a wrong call.

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/arguments.h"
+#include "cli/generate.h"
+#include "cli/hub.h"
 #include "cli/report.h"
 #include "cli/requests.h"
 #include "cli/table.h"
@@ -16,8 +18,6 @@
 #include "flow/compile.h"
 #include "flow/inference.h"
 #include "flow/reference.h"
-#include "formats/format.h"
-#include "runtime/pending_file.h"
 
 namespace penstock::cli {
 namespace {
@@ -101,26 +101,6 @@ void infer(const Arguments& arguments) {
            : fmt::format("; {} could not be read\n", format_count(report.rows_rejected, "other")));
 }
 
-void generate(const Arguments& arguments) {
-  const SampleOptions options = requested_samples(arguments);
-  const std::string extension = sample_extension(arguments.subject);
-  const std::string& path = arguments.sample_path;
-  const Format* named = find_format(extension_of(path));
-  const bool other_format = named != nullptr && named->open != find_format(extension)->open;
-  if (other_format || compression_by_name(path) != Compression::none) {
-    throw Error::authoring(
-        fmt::format("The {} sample is {}, but {} says otherwise", arguments.subject, extension, path), {},
-        fmt::format("End the name in .{}. 'penstock query' can convert the file.", extension));
-  }
-  PendingFile file(local_file_system(), path, FileSystem::usual_permissions, "");
-  write_samples(arguments.subject, options, [&](std::string_view bytes) {
-    throw_if_interrupted();
-    file.write(bytes);
-  });
-  file.sync();
-  file.commit();
-}
-
 void print_reference(const std::string& topic) {
   const std::vector<std::string> topics = {"functions", "dataflow", "stages", "schema"};
   constexpr std::array pages = {function_reference, dataflow::reference, flow::stage_reference, flow::flow_schema};
@@ -138,6 +118,7 @@ Exit execute(const Arguments& arguments) {
     case Command::explain: inspect(arguments); break;
     case Command::infer: infer(arguments); break;
     case Command::generate: generate(arguments); break;
+    case Command::hub: manage_hub(arguments.hub); break;
     case Command::reference: print_reference(arguments.subject); break;
   }
   return Exit::done;

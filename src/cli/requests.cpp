@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/text.h"
@@ -132,6 +134,19 @@ Query requested_query(const Arguments& arguments, const flow::Invocation& invoca
   return query;
 }
 
+// In rows a second.
+double parse_rate(std::string_view text) {
+  const size_t slash = text.find('/');
+  const std::string_view unit = slash == std::string_view::npos ? "s" : text.substr(slash + 1);
+  const Value count = parse_number(Buffer(text.substr(0, slash)).view());
+  for (const auto& [name, seconds] : {std::pair("s", 1), {"m", 60}, {"h", 3600}}) {
+    if (unit != name || count.is_null()) continue;
+    const double rate = as_double(count) / seconds;
+    if (rate >= 1.0 / 3600 && rate <= SampleOptions::highest_rate) return rate;
+  }
+  throw Error::authoring("Expected a rate from 1/h to 5000000/s", {}, "Write 100, 100/s, 20/m or 1000/h.");
+}
+
 flow::Flow read_flow(const Arguments& arguments) {
   flow::Invocation invocation{.allow_unset_parameters = arguments.command != Command::run};
   for (const std::string& argument : arguments.settings) {
@@ -192,7 +207,17 @@ RunOptions requested_run(const Arguments& arguments) {
 
 SampleOptions requested_samples(const Arguments& arguments) {
   SampleOptions options;
+  if (!arguments.rate.empty() || !arguments.duration.empty()) {
+    options.rate = arguments.rate.empty() ? 10 : parse_option("--rate", arguments.rate, parse_rate);
+    options.start = system_clock().now();
+    options.rows = SampleOptions::endless;
+  }
   if (!arguments.rows.empty()) options.rows = parse_option("--rows", arguments.rows, parse_count);
+  if (!arguments.duration.empty()) {
+    const auto ticks = static_cast<double>(parse_option("--duration", arguments.duration, parse_duration));
+    // A whole number must not be rounded up for an error in its last bit.
+    options.rows = std::min(options.rows, static_cast<uint64_t>(std::ceil(ticks / one_second * options.rate - 1e-6)));
+  }
   if (!arguments.seed.empty()) options.seed = parse_option("--seed", arguments.seed, parse_count);
   if (!arguments.fraud.empty()) {
     options.fraud_share = parse_option("--fraud", arguments.fraud, [](std::string_view text) {

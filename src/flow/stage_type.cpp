@@ -13,6 +13,7 @@ const std::vector<StageType>& stage_types() {
   // clang-format off
   static const std::vector<StageType> types = {
       file_input(),
+      hub_input(),
       sql_step(),
       filter_step(),
       select_step(),
@@ -42,6 +43,7 @@ const std::vector<StageType>& stage_types() {
       summarize_step(),
       analyze_step(),
       file_output(),
+      hub_output(),
   };
   // clang-format on
   return types;

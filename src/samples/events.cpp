@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <vector>
 
 #include "samples/generator.h"
 
@@ -8,20 +11,28 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Ten calls a second, up to half a second out of order. A fraudulent call repeats the SIM card of one made two to four
-// seconds earlier, through another switch.
+// With no rate, ten calls a second, up to half a second out of order. A fraudulent call repeats the SIM card of one
+// made two to four seconds earlier, through another switch.
 class Calls final : public Generator {
  public:
-  using Generator::Generator;
+  explicit Calls(const SampleOptions& options) : Generator(options) {
+    const double rate = options.rate > 0 ? options.rate : 10;
+    nearest_ = static_cast<int64_t>(std::ceil(2 * rate));
+    farthest_ = std::max(nearest_, static_cast<int64_t>(4 * rate));
+    recent_.resize(static_cast<size_t>(farthest_) + 1);
+  }
 
   void write(int64_t index, Line& line) override {
     const int64_t subscriber = any_subscriber();
     Caller caller{subscriber, subscriber % std::ssize(switches)};
-    const int64_t copied = index - random_.between(20, 40);
+    const int64_t copied = index - random_.between(nearest_, farthest_);
     if (random_.chance(options_.fraud_share) && copied >= 0) {
       caller = recent(copied);
       caller.exchange = (caller.exchange + random_.between(1, std::ssize(switches) - 1)) % std::ssize(switches);
+      // When calls are rare, a fraudulent one comes before its turn.
+      if (farthest_ == 1) due_ = std::min(due_, last_due_ + 4 * one_second);
     }
+    last_due_ = due_;
     recent(index) = caller;
     const int64_t called = any_subscriber();
     line << R"({"CallRecTime":")" << IsoTime{event_time(index, one_second / 10, one_second / 2)};
@@ -48,7 +59,10 @@ class Calls final : public Generator {
   int64_t any_subscriber() { return random_.between(1, 50'000'000); }
   Caller& recent(int64_t index) { return recent_[static_cast<size_t>(index) % recent_.size()]; }
 
-  std::array<Caller, 64> recent_{};
+  int64_t nearest_;  // How many calls back a copied one is.
+  int64_t farthest_;
+  std::vector<Caller> recent_;
+  Time last_due_ = 0;
 };
 
 // Cars entering a toll road. A licence plate always belongs to the same car.

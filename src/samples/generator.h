@@ -101,16 +101,27 @@ class Generator {
   // With its line end; empty for JSON.
   virtual std::string_view header() const { return ""; }
   // Writes the row numbered `index`, without its line end. Rows are asked for in order, from 0.
-  virtual void write(int64_t index, Line& line) = 0;
+  void write_row(int64_t index, Line& line) {
+    if (options_.rate > 0) {
+      due_ = options_.start + static_cast<Duration>(static_cast<double>(index) * one_second / options_.rate);
+    }
+    write(index, line);
+  }
+  // With a rate: when the last row happens.
+  Time due() const { return due_; }
 
  protected:
-  // When the row's event happened, if one comes every `gap` and each may be up to `jitter` later.
+  virtual void write(int64_t index, Line& line) = 0;
+  // When the row's event happened, if one comes every `gap` and each may be up to `jitter` later. A rate
+  // takes the place of both.
   Time event_time(int64_t index, Duration gap, Duration jitter) {
+    if (options_.rate > 0) return due_;
     return options_.start + index * gap + random_.between(0, jitter / one_millisecond) * one_millisecond;
   }
 
   SampleOptions options_;
   Random random_;
+  Time due_ = 0;
 };
 
 std::unique_ptr<Generator> make_calls(const SampleOptions& options);

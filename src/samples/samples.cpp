@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "samples/generator.h"
 
@@ -13,6 +17,7 @@ namespace penstock {
 namespace {
 
 constexpr size_t chunk_size = size_t{256} << 10;
+constexpr Duration shortest_pause = 2 * one_millisecond;  // Rows that are due sooner go together.
 
 struct Kind {
   std::string_view name;
@@ -45,23 +50,45 @@ std::vector<std::string> sample_kinds() {
 
 std::string sample_extension(std::string_view kind) { return std::string(find_kind(kind).extension); }
 
-void write_samples(std::string_view kind, const SampleOptions& options,
-                   const std::function<void(std::string_view bytes)>& write) {
-  if (!(options.fraud_share >= 0 && options.fraud_share <= 1)) {
-    throw Error::authoring("The share of fraud must be from 0 to 1", {}, "For one call in five, write 0.2.");
+SampleStream::SampleStream(std::string_view kind, const SampleOptions& options)
+    : options_(options), generator_(find_kind(kind).make(options)) {}
+
+SampleStream::~SampleStream() = default;
+
+std::string_view SampleStream::header() const { return generator_->header(); }
+
+void SampleStream::add_row(Buffer& lines) {
+  samples::Line line(lines.room(samples::Line::max_size));
+  generator_->write_row(static_cast<int64_t>(made_++), line);
+  lines.commit((line << '\n').end());
+}
+
+std::optional<Time> SampleStream::wait_until(Time time) {
+  while (!stop_requested()) {
+    const Time now = system_clock().now();
+    if (now >= time) return now;
+    std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(time - now, 50 * one_millisecond) * 100));
   }
-  const std::unique_ptr<samples::Generator> generator = find_kind(kind).make(options);
-  Buffer chunk(generator->header());
-  for (uint64_t row = 0; row < options.rows; ++row) {
-    samples::Line line(chunk.room(samples::Line::max_size));
-    generator->write(static_cast<int64_t>(row), line);
-    chunk.commit((line << '\n').end());
-    if (chunk.size() >= chunk_size) {
-      write(chunk.view());
-      chunk.clear();
-    }
+  return std::nullopt;
+}
+
+bool SampleStream::next(Buffer& lines) {
+  lines.clear();
+  if (options_.rate == 0) {
+    while (made_ < options_.rows && lines.size() < chunk_size) add_row(lines);
+    return !lines.empty();
   }
-  if (!chunk.empty()) write(chunk.view());
+  if (made_ == 0 && options_.rows > 0) add_row(early_row_);
+  if (early_row_.empty()) return false;
+  const std::optional<Time> now = wait_until(std::max(generator_->due(), last_release_ + shortest_pause));
+  if (!now) return false;
+  while (!early_row_.empty() && generator_->due() <= *now && lines.size() < chunk_size) {
+    lines.append(early_row_.view());
+    early_row_.clear();
+    if (made_ < options_.rows) add_row(early_row_);
+  }
+  if (lines.size() < chunk_size) last_release_ = *now;
+  return true;
 }
 
 }  // namespace penstock

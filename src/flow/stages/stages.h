@@ -7,6 +7,8 @@ namespace penstock::flow {
 
 StageType file_input();
 StageType file_output();
+StageType hub_input();
+StageType hub_output();
 
 StageType sql_step();
 StageType filter_step();
