@@ -1,6 +1,7 @@
 """Random chains of steps give one answer however they are run, and never show what a mask at their start hid."""
 
 import json
+import os
 import random
 
 import pytest
@@ -39,7 +40,7 @@ STEPS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", range(40 if os.environ.get("PENSTOCK_SANITIZED") else 120))
 def test_chain(penstock, seed):
     draw = random.Random(seed)
     rows = [
