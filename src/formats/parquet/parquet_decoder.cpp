@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <future>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "base/shared_library.h"
@@ -30,6 +32,17 @@ auto load_module() {
   const std::filesystem::path path =
       std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("penstock-parquet.so");
   return SharedLibrary(path, "reading Parquet").find<decltype(penstock_open_parquet)>("penstock_open_parquet");
+}
+
+// Arrow's allocator takes the thread that loads it for the main one, and crashes in later threads if that has ended.
+auto load_module_for_good() {
+  std::packaged_task loading([] { return load_module(); });
+  auto loaded = loading.get_future();
+  std::thread([task = std::move(loading)] mutable {
+    task();
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(24));
+  }).detach();
+  return loaded.get();
 }
 
 // An ArrowArray or ArrowSchema.
@@ -282,7 +295,7 @@ std::unique_ptr<RowLayout> make_packed_layout(std::string_view details) {
 
 std::unique_ptr<TableDecoder> open_parquet(File& file, uint64_t size, const DecodeRequest& request,
                                            const std::string& file_name) {
-  static const auto open = parquet::load_module();
+  static const auto open = parquet::load_module_for_good();
   return parquet::naming_the_file(file_name, [&] {
     return std::make_unique<parquet::ParquetDecoder>(std::unique_ptr<parquet::ArrowFile>(open(file, size)), request,
                                                      file_name);
