@@ -57,7 +57,8 @@ class ChunkCutter {
   void resume(const CutPoint& point);
   // The end of the last whole record.
   CutPoint reached() const;
-  size_t unfinished_size() const { return unfinished_.size(); }
+  std::string_view unfinished() const { return unfinished_.view(); }
+  uint64_t offset() const { return unfinished_offset_; }
 
   // Whether the last chunk has been cut.
   bool finished() const { return finished_; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "data/byte_scan.h"
@@ -50,6 +51,8 @@ FileRows::~FileRows() {
 void FileRows::start_piece(const FileLabel& label, ReadOutput& output) {
   label_ = &label;
   output_ = &output;
+  name_.clear();
+  name_.append(label.name);
 }
 
 void FileRows::decode(const Chunk& chunk, const FileDecoder& file) {
@@ -69,8 +72,19 @@ std::optional<uint64_t> FileRows::line_in(const Chunk& chunk, uint64_t first_lin
 
 void FileRows::reject_at(Position position, std::string_view raw, std::string_view reason) {
   if (raw.size() > scan_.request.limits.max_record_size) return refuse_long_record(position);
+  const std::array attributes = {
+      Field{attribute_key(Attribute::source_name), Value::text(name_.view())},
+      Field{attribute_key(Attribute::source_time), Value::time(label_->modified)},
+      Field{attribute_key(Attribute::offset), Value::integer(static_cast<int64_t>(label_->offset_of(position)))}};
   in_output_ = true;
-  output_->reject_record(position, raw, reason);
+  output_->reject_replayable(position, raw, reason,
+                             {decoder_ ? decoder_->format() : RecordFormat(), arrival_, attributes});
+  in_output_ = false;
+}
+
+void FileRows::reject_unread(Position position, std::string_view reason) {
+  in_output_ = true;
+  output_->reject_record(position, "", reason);
   in_output_ = false;
 }
 
@@ -84,15 +98,15 @@ void FileRows::emit(Batch& batch) {
   in_output_ = false;
 }
 
-void FileRows::refuse_long_record(Position position) {
-  throw long_record_error(label_->format->open_table != nullptr ? "row" : "byte", label_->offset_of(position),
-                          label_->name, scan_.request.limits.max_record_size);
+Error FileRows::long_record(Position position) const {
+  return long_record_error(label_->format->open_table != nullptr ? "row" : "byte", label_->offset_of(position),
+                           label_->name, scan_.request.limits.max_record_size);
 }
 
 Column FileRows::attribute(Attribute which, const Batch& batch) const {
   auto* values = batch.arena->allocate<Value>(batch.size);
   switch (which) {
-    case Attribute::source_name: values[0] = Value::text(batch.arena->copy(label_->name)); break;
+    case Attribute::source_name: values[0] = Value::text(name_.view()); break;
     case Attribute::source_time: values[0] = Value::time(label_->modified); break;
     case Attribute::offset:
       for (const Row row : batch.rows) {

@@ -68,6 +68,7 @@ class FileRows : public DecodeTarget {
   FileRows& operator=(const FileRows&) = delete;
   ~FileRows() override;
 
+  void set_arrival(Time time) { set_row_time(arrival_ = time); }
   // Both outlive the piece.
   void start_piece(const FileLabel& label, ReadOutput& output);
   // The decoder of its file is kept from chunk to chunk, until `leave_file`.
@@ -83,15 +84,20 @@ class FileRows : public DecodeTarget {
 
  protected:
   void emit(Batch& batch) override;
-  void refuse_long_record(Position position) override;
+  void refuse_long_record(Position position) override { throw long_record(position); }
+  Error long_record(Position position) const;
+  // For rows that could not be read at all.
+  void reject_unread(Position position, std::string_view reason);
 
  private:
   Column attribute(Attribute which, const Batch& batch) const;
 
   FileScan& scan_;
   const FileLabel* label_ = nullptr;
+  Buffer name_;  // The label's, padded.
   ReadOutput* output_ = nullptr;
   std::unique_ptr<ChunkDecoder> decoder_;
+  Time arrival_ = 0;
   bool any_rows_ = false;
   bool in_output_ = false;
 };

@@ -1,286 +1,196 @@
+// The files that are there when a run starts: a bounded input, or reference data.
+
 #include "connectors/file/file_source.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <mutex>
+#include <deque>
 #include <utility>
 
-#include "base/text.h"
-#include "connectors/file/input_files.h"
-#include "connectors/file/open_file.h"
+#include "connectors/file/folder_events.h"
+#include "connectors/file/whole_file_source.h"
+#include "runtime/outage.h"
 
 namespace penstock {
 namespace {
 
-// With the default batch size a chunk is 256 KiB, which stays in a core's cache with all that is made from it.
-constexpr size_t chunk_bytes_per_row = 128;
-constexpr size_t max_file_warnings = 5;
+using Verdict = FileHistory::Verdict;
 
-class FileSource final : public Source {
+bool are_same_versions(const std::vector<InputFile>& a, const std::vector<InputFile>& b) {
+  return std::ranges::equal(a, b, [](const InputFile& one, const InputFile& other) {
+    return one.path == other.path && is_same_version(one.status, other.status);
+  });
+}
+
+bool is_pipe(const InputFile& input) { return input.status.kind == FileStatus::Kind::stream; }
+
+class FileSource final : public WholeFileSource {
  public:
-  explicit FileSource(FileSourceConfig config) : config_(std::move(config)) {}
+  using WholeFileSource::WholeFileSource;
 
   void open(const Scan& scan, DecodeRequest request, Surroundings& surroundings) override {
-    scan_ = &scan;
-    request_ = std::move(request);
-    surroundings_ = &surroundings;
-    fields_seen_.resize(request_.fields.size());
-    inputs_ = find_input_files(config_, surroundings.files);
-    next_start_ = Position{scan.input} << position_offset_bits;
-    if (inputs_.size() == 1 && !inputs_[0].is_stream())
-      surroundings.paths_read.insert(surroundings.files.resolve(inputs_[0].path));
-    for (const InputFile& input : inputs_) {
-      if (input.status.kind == FileStatus::Kind::stream) bytes_in_all_.reset();
-      if (bytes_in_all_) *bytes_in_all_ += input.status.size;
+    WholeFileSource::open(scan, std::move(request), surroundings);
+    reloads_ = surroundings.live && !history_;
+    if (reloads_) tree_->leave_out_own_files("");
+    std::vector<InputFile> inputs = tree_->list_all();
+    if (reloads_) std::exchange(was_opened_, true) ? require_settled(inputs) : wait_for_writers(inputs);
+    is_empty_ = inputs.empty();
+    if (inputs.size() == 1 && !inputs[0].is_stream()) {
+      surroundings.paths_read.insert(surroundings.files.resolve(inputs[0].path));
     }
+    if (reloads_) loaded_ = seen_ = inputs;
+    tasks_.clear();
+    if (history_) {
+      add_unread(inputs);
+    } else {
+      for (InputFile& input : inputs) tasks_.push_back({std::move(input)});
+    }
+    uint64_t bytes = 0;
+    for (const FileTask& task : tasks_) bytes += task.input.status.size;
+    bytes_in_all_ = std::ranges::any_of(tasks_, is_pipe, &FileTask::input) ? unknown_size : bytes;
   }
 
-  std::unique_ptr<Reader> make_reader() override;
-  Progress progress() const override { return {bytes_read_, bytes_in_all_}; }
-
-  Origin locate(Position position) override {
-    std::unique_lock lock(mutex_);
-    const auto after = std::ranges::upper_bound(starts_, position, {}, &Start::position);
-    if (after == starts_.begin()) return {config_.path};
-    const InputFile& input = inputs_[static_cast<size_t>(after - starts_.begin()) - 1];
-    const Start start = after[-1];
-    lock.unlock();
-    Origin origin{input.name(), (position - start.position) >> position_bits(*input.format)};
-    if (!start.has_lines_to_find) return origin;
-    if (std::exchange(lines_of_, &input) != &input) lines_.emplace(surroundings_->files.open(input.path));
-    origin.line = lines_->line_at(origin.offset);
-    return origin;
+  Progress progress() const override {
+    const uint64_t bytes = bytes_in_all_;
+    return {bytes_read_, bytes == unknown_size ? std::nullopt : std::optional(bytes)};
   }
 
   std::vector<Diagnostic> warnings() const override {
-    std::vector<Diagnostic> warnings = file_warnings_;
-    if (inputs_.empty()) warnings.push_back({fmt::format("{} has no files to read", config_.path)});
-    const std::vector<std::string> names(names_.begin(), names_.end());
-    const bool read_all = next_input_ == inputs_.size() && !current_;
-    for (size_t i = 0; i < fields_seen_.size(); ++i) {
-      const FieldRequest& field = request_.fields[i].request;
-      if (fields_seen_[i] || field.may_be_missing || !any_rows_ || !read_all) continue;
-      warnings.push_back({fmt::format("No row has a field '{}', so it is NULL", field.name), field.where,
-                          suggest_nearest(field.name, names)});
-    }
+    std::vector<Diagnostic> warnings =
+        scan_->notes.warnings(scan_->request, tasks_.empty() && !is_reading() && !is_resumed_);
+    if (is_empty_) warnings.push_back({fmt::format("{} has no files to read", config_.path)});
     return warnings;
   }
 
-  std::vector<std::string> header() const override { return header_; }
-
- private:
-  friend class FileReader;
-
-  struct Start {
-    Position position;
-    bool has_lines_to_find;
-  };
-
-  // The file that the next chunk is in; null after the last.
-  const std::shared_ptr<OpenFile>& current() {
-    if (!current_ && next_input_ < inputs_.size()) {
-      current_ =
-          std::make_shared<OpenFile>(inputs_[next_input_], next_start_, config_.options, request_, *surroundings_);
-      ++next_input_;
-      if (current_->table) note_file(&current_->table->header(), {});
-      const std::scoped_lock lock(mutex_);
-      starts_.push_back({next_start_, current_->input.format->is_text && !current_->stream});
-    }
-    return current_;
-  }
-
-  // `size` is in bytes, or in a table's rows.
-  void claimed(uint64_t size, bool last) {
-    const uint64_t progress = current_->progress;
-    current_->claim(size);
-    bytes_read_ += current_->progress - progress;
-    next_start_ += size << position_bits(*current_->input.format);
-    if (next_start_ >> position_offset_bits != scan_->input) {
-      throw Error::failure(fmt::format("{} is too large for one input", config_.path), "Read it in several runs.");
-    }
-    if (last) current_.reset();
-  }
-
-  void note_file(const std::vector<std::string>* header, const std::vector<Diagnostic>& warnings) {
-    const std::scoped_lock lock(mutex_);
-    if (header != nullptr) {
-      names_.insert(header->begin(), header->end());
-      if (header_.empty() || *header < header_) header_ = *header;
-    }
-    if (file_warnings_.size() < max_file_warnings) file_warnings_.append_range(warnings);
-  }
-
-  void note_rows(const DecodeTarget& target, bool any) {
-    const std::scoped_lock lock(mutex_);
-    any_rows_ |= any;
-    names_.insert(target.names().begin(), target.names().end());
-    for (size_t i = 0; i < fields_seen_.size(); ++i) fields_seen_[i] = fields_seen_[i] || target.fields_seen()[i];
-  }
-
-  FileSourceConfig config_;
-  const Scan* scan_ = nullptr;
-  DecodeRequest request_;
-  Surroundings* surroundings_ = nullptr;
-  std::vector<InputFile> inputs_;
-  std::optional<uint64_t> bytes_in_all_ = 0;
-  std::atomic<uint64_t> bytes_read_ = 0;
-
-  // For the reader that claims.
-  size_t next_input_ = 0;
-  Position next_start_ = 0;
-  std::shared_ptr<OpenFile> current_;
-
-  // For the thread that locates.
-  const InputFile* lines_of_ = nullptr;
-  std::optional<LineFinder> lines_;
-
-  std::mutex mutex_;
-  std::vector<Start> starts_;  // Of the files opened so far.
-  std::set<std::string> names_;
-  std::vector<bool> fields_seen_;
-  bool any_rows_ = false;
-  std::vector<std::string> header_;
-  std::vector<Diagnostic> file_warnings_;
-};
-
-class FileReader final : public Reader, private DecodeTarget {
- public:
-  explicit FileReader(FileSource& source)
-      : DecodeTarget(source.request_), source_(source), chunk_size_(source.request_.batch_size * chunk_bytes_per_row) {}
-  FileReader(const FileReader&) = delete;
-  FileReader& operator=(const FileReader&) = delete;
-  ~FileReader() override { source_.note_rows(*this, any_rows_); }
-
-  bool claim() override {
-    slice_.reset();
-    if (source_.current() != file_) decoder_.reset();
-    file_ = source_.current();
-    if (!file_) return false;
-    turn_ = file_->claimed_chunks;
-    offset_ = file_->claimed;
-    if (file_->table) {
-      slice_ = file_->table->next_slice();
-      size_ = slice_ ? slice_->rows() : 0;
-      last_ = !slice_;
-    } else if (file_->stream) {
-      read_stream();
-    } else {
-      size_ = std::min<uint64_t>(chunk_size_, file_->input.status.size - offset_);
-      last_ = offset_ + size_ == file_->input.status.size;
-    }
-    source_.claimed(size_, last_);
-    return true;
-  }
-
-  void read(ReadOutput& output) override {
-    output_ = &output;
-    if (file_->table) return slice_ ? slice_->decode(file_->position_at(offset_), *this) : void();
-    if (!file_->stream) cut([&] { read_piece(); });
-    if (chunk_.records.empty()) return;
-    if (!decoder_) decoder_ = file_->cutter->decoder().make_chunk_decoder();
-    start_chunk(chunk_.records.data(), file_->position_at(chunk_.offset), position_bits(*file_->input.format));
-    decoder_->decode(chunk_.records, *this);
-    flush();
-  }
-
-  std::optional<uint64_t> line_of(Position position) override {
-    const uint64_t within = position - (file_->start + chunk_.offset);
-    if (!file_->stream || !file_->input.format->is_text || within >= chunk_.records.size()) return std::nullopt;
-    return first_line_ + count_lines(chunk_.records.substr(0, within));
+  bool changed() override {
+    if (std::ranges::any_of(loaded_, is_pipe) || monotonic_ticks() < next_look_) return false;
+    const Duration start = monotonic_ticks();
+    std::vector<InputFile> now = list_for_reload();
+    next_look_ = start + std::min(100 * (monotonic_ticks() - start), one_minute) - one_second;
+    if (!are_same_versions(now, seen_)) seen_since_ = monotonic_ticks();
+    seen_ = std::move(now);
+    return is_settled_ = !seen_.empty() && !are_same_versions(seen_, loaded_) &&
+                         monotonic_ticks() - seen_since_ >= config_.settle && first_being_written(seen_) == nullptr;
   }
 
  private:
-  template <class Fill>
-  void cut(Fill fill) {
-    try {
-      chunk_.clear();
-      fill();
-      file_->cutter->cut(chunk_, turn_, last_);
-    } catch (...) {
-      file_->cutter->give_up();
-      throw;
-    }
-    const FileDecoder& decoder = file_->cutter->decoder();
-    if (last_ && file_->cutter->finished()) source_.note_file(decoder.header(), decoder.warnings());
+  static constexpr uint64_t unknown_size = UINT64_MAX;
+
+  std::optional<FileTask> next_file() override {
+    if (tasks_.empty()) return std::nullopt;
+    FileTask task = std::move(tasks_.front());
+    tasks_.pop_front();
+    return task;
   }
 
-  void read_piece() {
-    char* start = chunk_.room(size_);
-    if (file_->file->read_at(offset_, {start, size_}) != size_) {
-      throw Error::failure(fmt::format("{} became shorter while it was read", file_->input.name()));
+  void check_after_reading(const InputFile& input) override {
+    if (!reloads_ || is_pipe(input)) return;
+    const std::optional<FileStatus> status = scan_->surroundings.files.status(input.path);
+    // One that another has replaced was whole when it was opened.
+    if (status && status->inode == input.status.inode && !is_same_version(*status, input.status)) {
+      throw Error::failure(fmt::format("{} changed while it was read", input.path));
     }
-    chunk_.commit(start + size_);
   }
 
-  // A stream cannot be read again, so its lines are counted now.
-  void read_stream() {
-    cut([&] {
-      char* start = chunk_.room(chunk_size_);
-      size_ = file_->stream->read({start, chunk_size_});
-      last_ = size_ < chunk_size_;
-      chunk_.commit(start + size_);
+  void add_unread(const std::vector<InputFile>& inputs) {
+    is_resumed_ = history_->size() > 0;
+    for (const InputFile& input : inputs) {
+      if (is_pipe(input)) {
+        throw Error::authoring(
+            fmt::format("A job with checkpoints cannot resume {}, which can be read only once", input.name()), {},
+            "Save it to a file first, or take its rows as they come with --live.");
+      }
+    }
+    // The oldest first, so that a renamed file takes its record along before another is judged by it.
+    std::vector<const InputFile*> by_age;
+    for (const InputFile& input : inputs) by_age.push_back(&input);
+    std::ranges::sort(by_age, {}, [](const InputFile* input) { return input->status.modified; });
+    for (const InputFile* input : by_age) add_if_unread(*input);
+    std::ranges::sort(tasks_, {}, [](const FileTask& task) {
+      return std::pair<bool, std::string_view>(!task.keeps_positions, task.input.path);
     });
-    first_line_ = file_->next_line + count_lines(chunk_.skipped);
-    file_->next_line = first_line_ + count_lines(chunk_.records);
+    history_->for_each([&](const std::string& path, const FileRecord& record) {
+      if (record.stage != FileRecord::Stage::reading || record.offset == 0) return;
+      if (std::ranges::binary_search(inputs, path, {}, &InputFile::path)) return;
+      throw Error::failure(fmt::format("{} was half read when the job stopped, and is now gone", path),
+                           "Put it back, or start afresh with --discard-state.");
+    });
+    history_->forget_missing(inputs);
   }
 
-  void emit(Batch& batch) override {
-    any_rows_ = true;
-    for (const Scan::Field& field : source_.scan_->fields) {
-      if (field.request.attribute) batch.columns[field.column] = attribute(*field.request.attribute, batch);
+  void add_if_unread(const InputFile& input) {
+    const Verdict verdict = history_->judge(input);
+    if (verdict == Verdict::unknown) return tasks_.push_back({input});
+    const FileRecord::Stage stage = history_->find(input.path)->stage;
+    if (verdict == Verdict::replaced && stage == FileRecord::Stage::reading) {
+      throw Error::failure(fmt::format("{} was half read when the job stopped, and has changed since", input.path),
+                           "Put it back as it was, or start afresh with --discard-state.");
     }
-    output_->emit(batch);
-  }
-
-  Column attribute(Attribute which, const Batch& batch) const {
-    auto* values = batch.arena->allocate<Value>(batch.size);
-    switch (which) {
-      case Attribute::source_name: values[0] = file_->name.get(); break;
-      case Attribute::source_time: values[0] = Value::time(file_->input.status.modified); break;
-      case Attribute::offset:
-        for (const Row row : batch.rows)
-          values[row] = Value::integer(static_cast<int64_t>(file_->offset_of(batch.positions[row])));
-        return Column(values);
-      default: values[0] = Value();
+    if (verdict == Verdict::replaced) {
+      throw Error::failure(fmt::format("{} was read by an earlier run, and has been rewritten since", input.path),
+                           "Give it a new name to have all its rows taken as new, move it away to go on without it, "
+                           "or start afresh with --discard-state.");
     }
-    return Column::constant(values);
+    const bool is_done = stage == FileRecord::Stage::finished || stage == FileRecord::Stage::passed_over;
+    if (verdict == Verdict::grown || !is_done) tasks_.push_back(rest_of(input));
   }
 
-  void reject_at(Position position, std::string_view raw, std::string_view reason) override {
-    if (raw.size() > source_.request_.limits.max_record_size) refuse_long_record(position);
-    const std::array attributes = {
-        Field{attribute_key(Attribute::source_name), file_->name.get()},
-        Field{attribute_key(Attribute::source_time), Value::time(file_->input.status.modified)},
-        Field{attribute_key(Attribute::offset), Value::integer(static_cast<int64_t>(file_->offset_of(position)))}};
-    output_->reject_replayable(position, raw, reason,
-                               {decoder_ ? decoder_->format() : RecordFormat(), source_.request_.row_time, attributes});
-  }
-  void skip_empty_row() override { output_->skip_empty_row(); }
-  void refuse_long_record(Position position) override {
-    throw long_record_error(file_->table ? "row" : "byte", file_->offset_of(position), file_->input.name(),
-                            source_.request_.limits.max_record_size);
+  static const InputFile* first_being_written(const std::vector<InputFile>& inputs) {
+    const auto found = std::ranges::find_if(
+        inputs, [](const InputFile& input) { return !is_pipe(input) && is_open_for_writing(input.path) == true; });
+    return found == inputs.end() ? nullptr : &*found;
   }
 
-  FileSource& source_;
-  size_t chunk_size_;
-  std::shared_ptr<OpenFile> file_;
-  std::unique_ptr<ChunkDecoder> decoder_;
-  std::unique_ptr<TableSlice> slice_;
-  ReadOutput* output_ = nullptr;
-  bool any_rows_ = false;
+  Outage& outage() {
+    if (!outage_) outage_.emplace(scan_->surroundings, "The reference data " + config_.path);
+    return *outage_;
+  }
 
-  // The chunk that was claimed.
-  Chunk chunk_;
-  uint32_t turn_ = 0;
-  uint64_t offset_ = 0;
-  size_t size_ = 0;
-  bool last_ = false;
-  uint64_t first_line_ = 0;
+  void wait_for_writers(std::vector<InputFile>& inputs) {
+    while (const InputFile* open = first_being_written(inputs)) {
+      outage().wait(fmt::format("{} is still being written", open->path));
+      inputs = tree_->list_all();
+    }
+    outage().end();
+  }
+
+  // It is also opened again when other reference data has changed.
+  void require_settled(const std::vector<InputFile>& inputs) const {
+    if (std::ranges::any_of(inputs, is_pipe))
+      throw Error::failure(fmt::format("{} can be read only once", inputs[0].name()));
+    if (are_same_versions(inputs, loaded_) || (is_settled_ && are_same_versions(inputs, seen_))) return;
+    throw Error::failure(fmt::format("{} is still changing", config_.path));
+  }
+
+  // Empty if the files are not all there.
+  std::vector<InputFile> list_for_reload() {
+    try {
+      std::vector<InputFile> inputs = tree_->list_all();
+      if (inputs.empty() && !loaded_.empty()) throw Error::failure("It has no files");
+      outage().end();
+      return inputs;
+    } catch (const Error& error) {
+      outage().report(error.diagnostic().message + ". The rows that it had stay in use");
+      return {};
+    }
+  }
+
+  std::deque<FileTask> tasks_;
+  std::atomic<uint64_t> bytes_in_all_ = 0;
+  bool is_empty_ = false;
+  bool is_resumed_ = false;
+
+  // For reference data in a live job.
+  bool reloads_ = false;
+  std::vector<InputFile> loaded_;
+  std::vector<InputFile> seen_;
+  Duration seen_since_ = 0;
+  Duration next_look_ = 0;
+  bool is_settled_ = false;
+  bool was_opened_ = false;
+  std::optional<Outage> outage_;
 };
-
-std::unique_ptr<Reader> FileSource::make_reader() { return std::make_unique<FileReader>(*this); }
 
 }  // namespace
 

@@ -20,7 +20,7 @@ class GrowingReader final : public Reader {
     const std::shared_ptr<const ChunkCutter> before = piece_.cutter;
     const bool claimed = claim_(piece_);
     if (piece_.cutter != before) rows_.leave_file();
-    if (claimed) rows_.set_row_time(scan_.arrival());
+    if (claimed) rows_.set_arrival(scan_.arrival());
     return claimed;
   }
 
@@ -66,20 +66,15 @@ bool GrowingFile::next(GrowingPiece& piece) {
     const size_t size = stream_.read({start, wanted});
     piece.chunk.commit(start + size);
     ended_ = size < wanted && stream_.ended();
-    if (ended_) return (size > 0 || has_unfinished()) && cut(piece, More::none);
+    if (ended_) return (size > 0 || !cutter_->unfinished().empty()) && cut(piece, More::none);
     if (size > 0) last_growth_ = monotonic_ticks();
-    const bool is_pause = size < wanted && (cutter_->unfinished_size() < long_record_size ||
+    const bool is_pause = size < wanted && (cutter_->unfinished().size() < long_record_size ||
                                             monotonic_ticks() - last_growth_ >= long_record_pause);
     if (size == 0 && !(is_untried_ && is_pause)) break;
     is_untried_ = !is_pause;
     if (cut(piece, is_pause ? More::paused : More::follows)) return true;
   }
   return false;
-}
-
-bool GrowingFile::flush(GrowingPiece& piece) {
-  piece.chunk.clear();
-  return has_unfinished() && cut(piece, More::none);
 }
 
 bool GrowingFile::cut(GrowingPiece& piece, More more) {

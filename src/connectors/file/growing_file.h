@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/text.h"
 #include "connectors/file/file_rows.h"
 #include "formats/streams/input_stream.h"
 
@@ -28,8 +29,6 @@ class GrowingFile {
   void resume(const CutPoint& point, uint64_t line);
   // Sets the chunk, its line and its cutter. False if there is no whole record for now.
   bool next(GrowingPiece& piece);
-  // After a false `next`: takes an unfinished record as it is. False if there is none.
-  bool flush(GrowingPiece& piece);
 
   bool ended() const { return ended_; }
   CutPoint reached() const { return cutter_->reached(); }
@@ -37,7 +36,8 @@ class GrowingFile {
   uint64_t bytes_taken() const { return stream_.bytes_taken(); }
   // Whether `next` should be called again soon, even if the file does not grow.
   bool is_untried() const { return is_untried_; }
-  bool has_unfinished() const { return cutter_->unfinished_size() > 0; }
+  bool has_unfinished() const { return !trim(cutter_->unfinished()).empty(); }
+  bool is_at_start() const { return cutter_->offset() == 0; }
 
  private:
   bool cut(GrowingPiece& piece, FileDecoder::More more);

@@ -69,7 +69,7 @@ class PipeSource final : public Source {
   }
 
   void open(const Scan& scan, DecodeRequest request, Surroundings& surroundings) override {
-    const InputFile input = find_input_files(config_, surroundings.files).at(0);
+    const InputFile input = FileTree(config_, surroundings).list_all().at(0);
     if (input.format->open_table != nullptr) {
       throw Error::authoring(fmt::format("A {} file cannot be read until it is complete", input.format->name), {},
                              "Leave out --live, or watch a folder of such files.");

@@ -1,16 +1,25 @@
 // Inputs of type `file`.
 
+#include <filesystem>
 #include <utility>
 
 #include "base/text.h"
 #include "connectors/file/file_source.h"
+#include "connectors/file/input_files.h"
 #include "flow/stages/file_options.h"
 #include "flow/stages/input.h"
 #include "flow/stages/stages.h"
 #include "formats/streams/input_stream.h"
 
 namespace penstock::flow {
+
+template <>
+inline constexpr Choices<AfterCommit> choices<AfterCommit> = {
+    {"keep", AfterCommit::keep}, {"archive", AfterCommit::archive}, {"delete", AfterCommit::remove}};
+
 namespace {
+
+enum class Mode : uint8_t { bounded, watch, follow, pipe };
 
 struct Encoding {
   static constexpr std::string_view form_name = "encoding";
@@ -21,26 +30,20 @@ struct Encoding {
   std::string name;
 };
 
-constexpr std::string_view glob_characters = "*?[{\\";
-
-std::string escape_glob(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (glob_characters.contains(c)) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
 struct FileInput : FileOptions, InputOptions {
   Text pattern;
   Encoding encoding;
   Text reader_schema;
   bool keep_empty_rows = false;
   std::optional<bool> live;
+  bool watch = false;
+  bool follow = false;
+  Period settle;
+  std::optional<AfterCommit> after_commit;
+  Text archive;
 
   static StageInfo info() {
-    return {Role::input, "file", "Reads files in the order of their paths, or standard input.",
+    return {Role::input, "file", "Reads files or standard input, to their end or live.",
             "{path: calls/, pattern: '*.jsonl', timestamp_by: CallRecTime}"};
   }
   static Options<FileInput> options() {
@@ -61,26 +64,88 @@ struct FileInput : FileOptions, InputOptions {
         .add("keep_empty_rows", &FileInput::keep_empty_rows,
              "Keeps CSV rows whose cells are all empty, and empty lines of text.")
         .by_default("false")
-        .add("live", &FileInput::live, "Takes rows as they come. `--live` sets it for inputs that do not.");
+        .add("live", &FileInput::live,
+             "Takes rows as they come: watches a folder or glob, follows a file, or reads a pipe as it is written. "
+             "`--live` sets it for inputs that do not.")
+        .add("watch", &FileInput::watch, "Takes each file once it is complete, for as long as the job runs.")
+        .by_default("false")
+        .add("follow", &FileInput::follow, "Takes the lines of text files as they are appended, across rotations.")
+        .by_default("false")
+        .add("settle", &FileInput::settle,
+             "How long a watched, rotated or reference file must stay unchanged to count as complete.")
+        .by_default("2s")
+        .add("after_commit", &FileInput::after_commit,
+             "What becomes of a watched file once its rows are safe. By default it is kept, unless `archive` is set.")
+        .add("archive", &FileInput::archive, "The folder that `after_commit: archive` moves files to.");
     return add_input_options(options);
   }
 
   void lower(Lowering& stage) const {
     require_path();
     std::string folder = stage.flow.folder_for(path);
-    if (path.value.find_first_of(glob_characters) != std::string::npos) folder = escape_glob(folder);
+    if (is_glob(path.value)) folder = escape_glob(folder);
     FileSourceConfig config{folder + path.value, pattern.value, format.format, format_options()};
     config.options.keep_empty_rows = keep_empty_rows;
     config.options.encoding = encoding.name;
     config.options.reader_schema = read_avro_schema(stage, reader_schema);
     if (compression.chosen) check_whole_file_compression(*compression.chosen);
+    config.identity = folder_of((std::filesystem::path(path.value) / "").lexically_normal().string());
+    if (!config.identity.empty()) config.identity.pop_back();
+    config.outputs = stage.assembly.output_places;
+    config.settle = settle.ticks;
     const std::string place = is_standard_stream() ? "standard input" : config.path;
     if (is_standard_stream()) require_unshared(stage.assembly.inputs, place, path.where);
-    if (is_standard_stream() && live.value_or(stage.flow.files_are_live && !reference)) {
-      return add_source(stage, make_pipe_source(std::move(config)),
-                        {place, Liveness::live_in_order, "a crash loses what was read since the last checkpoint"});
+
+    const Mode mode = choose_mode(stage, config);
+    set_disposal(stage, mode, config);
+    constexpr Liveness is_live = Liveness::live_in_order;
+    switch (mode) {
+      case Mode::bounded: return add_source(stage, make_file_source(std::move(config)), {place});
+      case Mode::watch: return add_source(stage, make_watching_source(std::move(config)), {place, is_live});
+      case Mode::follow: return add_source(stage, make_following_source(std::move(config)), {place, is_live});
+      case Mode::pipe:
+        return add_source(stage, make_pipe_source(std::move(config)),
+                          {place, is_live, "a crash loses what was read since the last checkpoint"});
     }
-    add_source(stage, make_file_source(std::move(config)), {place});
+  }
+
+  Mode choose_mode(const Lowering& stage, const FileSourceConfig& config) const {
+    if (watch && follow) {
+      throw Error::authoring("An input either watches for complete files or follows growing ones", path.where,
+                             "Remove 'watch' or 'follow'. Following also takes new files.");
+    }
+    if (!watch && !follow && !live.value_or(stage.flow.files_are_live && !reference)) return Mode::bounded;
+    const std::optional<FileStatus> status = stage.flow.files->status(config.path);
+    if (is_standard_stream() || (status && status->kind == FileStatus::Kind::stream)) return Mode::pipe;
+    if (watch) return Mode::watch;
+
+    const NameEnding ending(config.path);
+    const Format* known = config.format != nullptr ? config.format : find_format(ending.extension);
+    const bool can_grow =
+        (known == nullptr || known->is_text) && compression.chosen.value_or(ending.compression) == Compression::none;
+    if (follow && !can_grow) {
+      throw Error::authoring("Only plain JSON, CSV and text files can be followed", path.where,
+                             "To take compressed, Avro or Parquet files once they are complete, set watch: true.");
+    }
+    const bool is_one_file =
+        status ? status->kind == FileStatus::Kind::regular : !is_glob(config.path) && !ending.extension.empty();
+    return follow || (is_one_file && can_grow) ? Mode::follow : Mode::watch;
+  }
+
+  void set_disposal(const Lowering& stage, Mode mode, FileSourceConfig& config) const {
+    const bool has_archive = !archive.value.empty();
+    config.after_commit = after_commit.value_or(has_archive ? AfterCommit::archive : AfterCommit::keep);
+    if (config.after_commit != AfterCommit::keep && mode != Mode::watch) {
+      throw Error::authoring("Only the files of a watched folder are archived or deleted", path.where,
+                             "Set watch: true.");
+    }
+    if (has_archive != (config.after_commit == AfterCommit::archive)) {
+      throw Error::authoring("'after_commit: archive' and 'archive' go together",
+                             has_archive ? archive.where : path.where,
+                             "Set 'archive' to the folder that files are to be moved to, or remove both.");
+    }
+    if (has_archive)
+      config.archive = stage.flow.folder_for(archive) + archive.value + (archive.value.ends_with('/') ? "" : "/");
   }
 };
 

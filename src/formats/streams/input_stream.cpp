@@ -247,7 +247,7 @@ bool InputStream::add_text_layers() {
 bool InputStream::choose_encoding() {
   constexpr size_t longest_mark = 4;
   const std::string_view start = top_->peek(sample_size, 0);
-  if (start.size() < longest_mark && !start.ends_with('\n') && !top_->ended()) return false;
+  if (start.size() < longest_mark && !start.contains('\n') && !top_->ended()) return false;
   std::string encoding = encoding_;
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
     throw Error::failure(fmt::format("{} is compressed", name_),

@@ -1,0 +1,110 @@
+#include "connectors/file/folder_events.h"
+
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+
+namespace penstock {
+namespace {
+
+constexpr Duration shortest_interval = one_second;
+
+Duration processor_ticks() {
+  timespec used{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return used.tv_sec * one_second + used.tv_nsec / 100;
+}
+
+FolderEvents::Change change_of(uint32_t mask) {
+  using enum FolderEvents::Change;
+  if ((mask & IN_MODIFY) != 0) return written;
+  if ((mask & IN_CLOSE_WRITE) != 0) return closed;
+  if ((mask & IN_MOVED_TO) != 0) return moved_in;
+  return (mask & IN_CREATE) != 0 ? created : gone;
+}
+
+}  // namespace
+
+FolderEvents::FolderEvents(FileTree& tree, const std::string& path, Surroundings& surroundings)
+    : tree_(tree), descriptor_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), outage_(surroundings, "Some of " + path) {}
+
+FolderEvents::~FolderEvents() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::optional<int> FolderEvents::descriptor() const {
+  return descriptor_ >= 0 ? std::optional(descriptor_) : std::nullopt;
+}
+
+void FolderEvents::take_events(const std::function<void(const std::string&, Change)>& on_change) {
+  std::array<char, size_t{16} << 10> bytes;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  // A writer that never rests must not keep the job here.
+  for (int reads = 0; reads < 64; ++reads) {
+    const ssize_t size = descriptor_ < 0 ? 0 : ::read(descriptor_, bytes.data(), bytes.size());
+    if (size <= 0) return;
+    for (const char* at = bytes.data(); at < bytes.data() + size;) {
+      const auto mask = load<uint32_t>(at + offsetof(inotify_event, mask));
+      const auto name_size = load<uint32_t>(at + offsetof(inotify_event, len));
+      const auto folder = folders_.find(load<int>(at + offsetof(inotify_event, wd)));
+      at += sizeof(inotify_event);
+      if (folder == folders_.end() || name_size == 0 || (mask & IN_ISDIR) != 0) {
+        list_soon();
+        if (folder != folders_.end() && (mask & IN_IGNORED) != 0) folders_.erase(folder);
+      } else {
+        on_change(folder->second + at, change_of(mask));
+      }
+      at += name_size;
+    }
+  }
+}
+
+void FolderEvents::list_if_due(const std::function<void(const FileListing&)>& use) {
+  if (!is_listing_due()) return;
+  const Duration start = monotonic_ticks();
+  const Duration used_before = processor_ticks();
+  const FileListing listing = tree_.list();
+  is_in_reach_ = !listing.problem;
+  listing.problem ? outage_.report(listing.problem->diagnostic().message) : outage_.end();
+  bool any_new = false;
+  for (const std::string& folder : listing.folders) any_new |= watch(folder);
+  use(listing);
+
+  const Duration end = monotonic_ticks();
+  const Duration used = processor_ticks() - used_before;
+  earliest_listing_ = end + 4 * used;
+  next_listing_ = end + std::max({shortest_interval, 300 * used, 4 * (end - start)});
+  // Files may have come between the listing and the watch.
+  if (any_new) list_soon();
+}
+
+bool FolderEvents::watch(const std::string& folder) {
+  constexpr uint32_t wanted = IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_DELETE | IN_MOVE_SELF | IN_ONLYDIR;
+  const int watch = ::inotify_add_watch(descriptor_, folder.empty() ? "." : folder.c_str(), wanted);
+  return watch >= 0 && folders_.insert_or_assign(watch, folder).second;
+}
+
+std::optional<bool> is_open_for_writing(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return std::nullopt;
+  // Network file systems refuse leases for reasons of their own.
+  constexpr std::array<uint32_t, 3> remote = {0x6969, 0xFF534D42, 0xFE534D42};
+  struct statfs system{};
+  std::optional<bool> answer;
+  if (::fstatfs(descriptor, &system) == 0 && !std::ranges::contains(remote, static_cast<uint32_t>(system.f_type))) {
+    // A lease is refused while there is a writer. One that comes during it causes a signal, so pick a harmless one.
+    ::fcntl(descriptor, F_SETSIG, SIGWINCH);
+    const bool is_granted = ::fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0;
+    if (is_granted || errno == EAGAIN) answer = !is_granted;
+  }
+  ::close(descriptor);
+  return answer;
+}
+
+}  // namespace penstock

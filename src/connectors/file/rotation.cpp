@@ -1,0 +1,353 @@
+#include "connectors/file/rotation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "connectors/file/folder_events.h"
+
+namespace penstock {
+namespace {
+
+constexpr Duration idle_until_closed = one_minute;
+constexpr Duration gone_until_forgotten = 30 * one_day;
+constexpr size_t gone_files_kept = 8;
+
+bool is_compressed(const std::string& path) { return compression_by_name(path) != Compression::none; }
+
+std::string_view without_compression(std::string_view path) {
+  return compression_by_name(path) == Compression::none ? path : path.substr(0, path.rfind('.'));
+}
+
+// What `text` may have been before a number or date was added, as in `.1` or `-2024-03-05`; the shortest last.
+std::vector<std::string> before_numbering(std::string_view text) {
+  std::vector<std::string> found;
+  for (size_t end = text.size(); end > 0 && std::string_view("0123456789-._T:").contains(text[end - 1]); --end) {
+    if (end < text.size() && is_digit(text[end]) && std::string_view("-._").contains(text[end - 1])) {
+      found.emplace_back(text.substr(0, end - 1));
+    }
+  }
+  return found;
+}
+
+// The names that a file may have been rotated from, each with whether the number comes last.
+std::vector<std::pair<std::string, bool>> rotated_from(const std::string& path) {
+  const std::string_view plain = without_compression(path);
+  std::vector<std::pair<std::string, bool>> names;
+  for (std::string& name : before_numbering(plain)) names.emplace_back(std::move(name), true);
+  if (plain.size() < path.size()) names.emplace_back(plain, true);
+  if (const size_t dot = plain.rfind('.'); dot != std::string_view::npos) {
+    for (std::string& stem : before_numbering(plain.substr(0, dot)))
+      names.emplace_back(stem += plain.substr(dot), false);
+  }
+  return names;
+}
+
+Time horizon_of(const Log& log) {
+  Time horizon = 0;
+  for (const FollowedFile& file : log.files) horizon = std::max(horizon, file.record().horizon);
+  return horizon;
+}
+
+bool is_at(const FollowedFile& file, const std::string& path) {
+  return !file.record().is_gone && !file.is_unlinked && file.path() == path;
+}
+
+const InputFile* find_listed(const FileListing& listing, const std::string& path) {
+  const auto found = std::ranges::lower_bound(listing.files, path, {}, &InputFile::path);
+  return found != listing.files.end() && found->path == path ? &*found : nullptr;
+}
+
+}  // namespace
+
+void Rotations::restore(const std::string& name, std::string path, const FollowedFile::Record& record,
+                        std::string learnt) {
+  const InputFile input = tree_.describe(name, {});
+  if (input.format == nullptr) throw tree_.unknown_format(name);
+  slots_.insert(log_of(input).files.emplace_back(following_, input, std::move(path), record, std::move(learnt)).slot());
+  next_number_ = record.number + 1;
+}
+
+Log& Rotations::log_of(const InputFile& name) {
+  const auto [entry, added] = logs_.try_emplace(name.path, name);
+  if (added) entry->second.partition = next_partition_++;
+  return entry->second;
+}
+
+bool Rotations::update(const FileListing& listing) {
+  listing_ = &listing;
+  has_changed_ = false;
+  folders_.clear();
+  inodes_.clear();
+  for (auto& [name, log] : logs_) {
+    for (const FollowedFile& file : log.files) {
+      if (!file.record().is_gone && !file.is_unlinked) inodes_.emplace(folder_of(file.path()), file.record().inode);
+    }
+  }
+  find_siblings();
+  for (auto& [name, log] : logs_) {
+    // A folder that is gone as a whole may only be unmounted.
+    if (!folders_.contains(folder_of(name))) continue;
+    for (FollowedFile& file : log.files) find_again(log, file);
+  }
+  add_logs(listing);
+  for (auto& [name, log] : logs_) {
+    if (folders_.contains(folder_of(name))) take_siblings(log, log.files.empty());
+    const std::optional<InputFile> own = regular_file(name);
+    const bool is_taken = std::ranges::any_of(log.files, [&](const auto& file) { return is_at(file, name); });
+    if (own && !is_taken && !is_known(*own)) take(log, *own, horizon_of(log));
+    tidy(log);
+  }
+  std::erase_if(logs_, [](const auto& entry) { return entry.second.files.empty() && !entry.second.has_turn; });
+  std::erase_if(copies_, [&](const auto& copy) { return !regular_file(copy.first); });
+  return has_changed_;
+}
+
+void Rotations::add_logs(const FileListing& listing) {
+  const size_t count = logs_.size();
+  std::map<std::string, Duration> waiting;
+  for (const InputFile& input : listing.files) {
+    if (logs_.contains(input.path) || is_known(input) || input.status.kind != FileStatus::Kind::regular) continue;
+    bool is_own_log = true;
+    for (const auto& [name, has_suffix] : rotated_from(input.path)) {
+      const auto log = logs_.find(name);
+      if (has_suffix && (log != logs_.end() || find_listed(listing, name) != nullptr)) is_own_log = false;
+      if (!is_own_log || log == logs_.end() || log->second.files.empty()) continue;
+      const Duration since = waiting[input.path] = first_seen_.try_emplace(input.path, monotonic_ticks()).first->second;
+      is_own_log = monotonic_ticks() - since >= following_.config.settle && !is_copy(log->second, input);
+    }
+    if (!is_own_log) continue;
+    if (input.format == nullptr) {
+      tell_once(input.path, tree_.unknown_format(input.path).diagnostic());
+    } else if (!input.format->is_text || is_compressed(input.path)) {
+      tell_once(input.path, {fmt::format("{} is not read, since only plain text can be followed", input.path),
+                             {},
+                             "To take such files once they are complete, set watch: true instead."});
+    } else {
+      log_of(input);
+    }
+  }
+  first_seen_ = std::move(waiting);
+  if (logs_.size() > count) find_siblings();
+}
+
+void Rotations::find_siblings() {
+  siblings_.clear();
+  std::set<std::string> done;
+  for (const auto& [log_name, log] : logs_) {
+    const std::string folder = folder_of(log_name);
+    if (!done.insert(folder).second || !following_.scan.surroundings.files.status(folder + ".")) continue;
+    const std::vector<std::string>& paths = paths_in(folder);
+    for (const std::string& path : paths) {
+      // While both are there, the compressed one may be unfinished.
+      if (is_compressed(path) && std::ranges::binary_search(paths, without_compression(path))) continue;
+      for (const auto& [name, has_suffix] : rotated_from(path)) {
+        const auto file = logs_.contains(name) && !logs_.contains(path) ? regular_file(path) : std::nullopt;
+        if (file && !tree_.is_own(path)) siblings_[name].push_back({*file, has_suffix});
+      }
+    }
+  }
+  for (auto& [name, siblings] : siblings_) {
+    // Of two with one time, the higher number is the older.
+    std::ranges::reverse(siblings);
+    std::ranges::stable_sort(siblings, {}, [](const Sibling& sibling) { return sibling.file.status.modified; });
+  }
+}
+
+void Rotations::find_again(Log& log, FollowedFile& file) {
+  if (file.record().is_gone) return;
+  if (file.is_unlinked) {
+    if (!file.is_open()) file.give_up();
+    if (file.has_unseen_bytes()) file.wake();
+    return;
+  }
+  const std::optional<InputFile> there = regular_file(file.path());
+  const bool is_there = there && there->status.inode == file.record().inode;
+  if (is_there) file.see(there->status);
+  if ((is_there || find_by_inode(file)) && !file.is_rewritten()) return;
+  handle_loss(log, file);
+}
+
+bool Rotations::find_by_inode(FollowedFile& file) {
+  // Listed afresh, since it may have been renamed a moment ago.
+  const std::string folder = folder_of(file.path());
+  folders_.erase(folder);
+  for (const std::string& path : paths_in(folder)) {
+    const std::optional<FileStatus> status = following_.scan.surroundings.files.status(path);
+    if (!status || status->inode != file.record().inode || status->kind != FileStatus::Kind::regular) continue;
+    // An inode that was not held open may have gone to another file since.
+    if (!file.is_open() && file.record().marks.seen == 0 && rotated_from(path).empty()) return false;
+    const std::string before = file.path();
+    file.rename(path);
+    file.wake();
+    file.see(*status);
+    if (file.is_rewritten()) file.rename(before);
+    return has_changed_ = true;
+  }
+  return false;
+}
+
+void Rotations::handle_loss(Log& log, FollowedFile& file) {
+  const bool is_readable = file.is_open() && !file.is_rewritten();
+  if (is_readable && file.has_unseen_bytes()) return file.wake();
+  has_changed_ = true;
+  file.take_stock();
+  const FollowedFile::Record record = file.record();
+  inodes_.erase({folder_of(file.path()), record.inode});
+  bool is_whole = false;
+  for (const bool may_be_shorter : {false, true}) {
+    for (const auto& [sibling, has_suffix] : is_readable ? std::vector<Sibling>() : siblings_[log.name.path]) {
+      if (is_known(sibling) || sibling.status.modified < horizon_of(log)) continue;
+      // Compressing keeps a file's time, so this one has nothing that was not read.
+      const bool adds_nothing = is_compressed(sibling.path) && sibling.status.modified == record.modified &&
+                                !record.has_unread && !record.has_unfinished;
+      is_whole |= adds_nothing;
+      if (!adds_nothing && move_to_copy(file, sibling, may_be_shorter)) return;
+    }
+  }
+  // Editors and rsync replace a file with a longer one.
+  const std::optional<InputFile> there = regular_file(file.path());
+  if (there && !file.is_rewritten() && !is_known(*there) && move_to_copy(file, *there, false)) return;
+  if (is_readable) {
+    file.is_unlinked = true;
+    return file.wake();
+  }
+  if (file.is_open() && record.has_unfinished) {
+    inodes_.emplace(folder_of(file.path()), record.inode);
+    return file.finish();
+  }
+  const bool is_old_news = file.path() != log.name.path && !record.has_unread && !record.has_unfinished;
+  if (!is_whole && !is_old_news && record.marks.seen > 0) {
+    following_.scan.surroundings.notify({fmt::format(
+        "{} was {}, and no copy of it lies beside it. Any rows after its byte {} were not read", file.path(),
+        file.is_rewritten() ? "truncated or rewritten" : "removed", format_count(record.offset))});
+  }
+  file.give_up();
+}
+
+bool Rotations::move_to_copy(FollowedFile& file, const InputFile& copy, bool may_be_shorter) {
+  Surroundings& surroundings = following_.scan.surroundings;
+  const Marks& marks = file.record().marks;
+  if (marks.seen == 0) return false;
+  try {
+    if (may_be_shorter) {
+      MarkedFile start(open_content(copy.path, marks.hole + marks.seen, surroundings), {});
+      start.look();
+      char last = 0;
+      if (!file.starts_with(start) || start.read_at(marks.seen - 1, {&last, 1}) > 0) return false;
+    } else if (MarkedFile(open_content(copy.path, marks.hole + marks.seen, surroundings), marks).is_rewritten()) {
+      return false;
+    }
+  } catch (const Error& error) {
+    tell_once(copy.path, error.diagnostic());
+    return false;
+  }
+  file.move_to(copy, may_be_shorter);
+  inodes_.emplace(folder_of(copy.path), copy.status.inode);
+  return true;
+}
+
+// Takes the rotated files that it never saw under the log's name.
+void Rotations::take_siblings(Log& log, bool is_new) {
+  const std::vector<Sibling>& siblings = siblings_[log.name.path];
+  const Time horizon = !is_new ? horizon_of(log) : siblings.empty() ? 0 : siblings.back().file.status.modified + 1;
+  const bool numbers_within = std::ranges::any_of(siblings, [&](const Sibling& sibling) {
+    return !sibling.has_suffix &&
+           std::ranges::any_of(log.files, [&](const auto& file) { return is_at(file, sibling.file.path); });
+  });
+  // Until a lost file has been traced, any of these may be its copy.
+  if (std::ranges::any_of(log.files, &FollowedFile::is_rewritten)) return;
+  for (const auto& [sibling, has_suffix] : siblings) {
+    const bool is_listed = find_listed(*listing_, sibling.path) != nullptr;
+    const bool is_wanted = is_new ? is_listed : sibling.status.modified >= horizon;
+    if (!is_wanted || is_known(sibling) || sibling.status.size == 0) continue;
+    if ((has_suffix || (numbers_within && !is_listed)) && !is_copy(log, sibling)) take(log, sibling, horizon);
+  }
+  if (const std::optional<InputFile> own = is_new ? regular_file(log.name.path) : std::nullopt;
+      own && !is_known(*own)) {
+    take(log, *own, horizon);
+  }
+}
+
+bool Rotations::is_copy(Log& log, const InputFile& sibling) {
+  const auto known = copies_.find(sibling.path);
+  if (known != copies_.end() && is_same_version(known->second, sibling.status)) return true;
+  try {
+    MarkedFile start(open_content(sibling.path, Marks::span, following_.scan.surroundings), {});
+    start.look();
+    const std::optional<FileStatus> still = following_.scan.surroundings.files.status(sibling.path);
+    if (!still || still->inode != sibling.status.inode) return true;
+    if (std::ranges::none_of(log.files, [&](FollowedFile& file) { return file.starts_with(start); })) return false;
+    copies_[sibling.path] = sibling.status;
+  } catch (const Error& error) {
+    if (regular_file(sibling.path)) tell_once(sibling.path, error.diagnostic());
+  }
+  return true;
+}
+
+void Rotations::take(Log& log, const InputFile& file, Time horizon) {
+  if (slots_.size() == FollowedFile::slots) {
+    throw Error::failure(
+        fmt::format("{} has more than {} files to follow", following_.config.path, format_count(FollowedFile::slots)),
+        "Narrow its path, or take complete files with watch: true.");
+  }
+  while (!slots_.insert(next_number_ % FollowedFile::slots).second) ++next_number_;
+  const FollowedFile::Record record{.number = next_number_++, .horizon = horizon, .inode = file.status.inode};
+  log.files.emplace_back(following_, log.name, file.path, record, "").see(file.status);
+  inodes_.emplace(folder_of(file.path), file.status.inode);
+  has_changed_ = true;
+}
+
+void Rotations::tidy(Log& log) {
+  if (log.files.empty()) return;
+  FollowedFile& newest = log.files.back();
+  newest.take_stock();
+  for (FollowedFile& file : log.files) {
+    const FollowedFile::Record& record = file.record();
+    const bool is_idle = file.quiet_for() >= idle_until_closed;
+    if (record.has_unfinished && !is_at(file, log.name.path) && file.quiet_for() >= following_.config.settle) {
+      const bool has_successor = &file != &newest && newest.record().marks.seen > 0;
+      const std::optional<bool> is_held = file.is_unlinked ? std::nullopt : is_open_for_writing(file.path());
+      if (!is_held.value_or(!has_successor && !is_idle)) file.finish();
+    } else if (is_idle && file.is_unlinked && !record.has_unread) {
+      file.give_up();
+      has_changed_ = true;
+    } else if (is_idle && !file.is_unlinked && !record.has_unread) {
+      file.close();
+    }
+  }
+  const auto is_gone = [](const FollowedFile& file) { return file.record().is_gone; };
+  const auto gone = static_cast<size_t>(std::ranges::count_if(log.files, is_gone));
+  const auto oldest = std::ranges::find_if(log.files, is_gone);
+  if (gone == 0) return;
+  const bool is_stale = following_.scan.surroundings.clock.now() - oldest->record().modified > gone_until_forgotten;
+  if (gone <= gone_files_kept && !is_stale) return;
+  newest.raise_horizon(std::max(oldest->record().horizon, oldest->record().modified + 1));
+  forgotten_.push_back(oldest->record().number);
+  slots_.erase(oldest->slot());
+  log.files.erase(oldest);
+}
+
+const std::vector<std::string>& Rotations::paths_in(const std::string& folder) {
+  if (const auto known = folders_.find(folder); known != folders_.end()) return known->second;
+  std::vector<std::string> paths;
+  for (const std::string& path : following_.scan.surroundings.files.list(folder + "."))
+    paths.push_back(folder + name_of(path));
+  std::ranges::sort(paths);
+  return folders_[folder] = std::move(paths);
+}
+
+std::optional<InputFile> Rotations::regular_file(const std::string& path) {
+  const std::optional<FileStatus> status = following_.scan.surroundings.files.status(path);
+  if (!status || status->kind != FileStatus::Kind::regular) return std::nullopt;
+  return InputFile{.path = path, .status = *status};
+}
+
+void Rotations::tell_once(const std::string& path, const Diagnostic& message) {
+  if (told_.insert(path).second) following_.scan.surroundings.notify(message);
+}
+
+}  // namespace penstock
