@@ -157,13 +157,13 @@ def test_a_half_read_file_that_changed_is_an_error_until_it_is_back(penstock):
     assert ids_of(written(penstock)) == list(range(10_001))
 
 
-def test_many_files_go_to_a_ledger_that_is_appended_to_and_checked(penstock):
+def test_many_files_go_to_a_journal_that_is_appended_to_and_checked(penstock):
     sizes = []
     for batch in range(2):
         for n in range(batch * 500, batch * 500 + 500):
             penstock.write(f"in/{n:04}.jsonl", json_lines([n]))
         penstock(*RUN)
-        [ledger] = penstock.folder.glob("state/*/*.ledger")
+        [ledger] = penstock.folder.glob("state/*/journal-*")
         sizes.append(ledger.read_bytes())
         assert (penstock.folder / "state/checkpoint").stat().st_size < 12_000
     assert sizes[1].startswith(sizes[0])
@@ -172,9 +172,9 @@ def test_many_files_go_to_a_ledger_that_is_appended_to_and_checked(penstock):
     assert ids_of(written(penstock)) == list(range(1000))
 
     ledger.write_bytes(sizes[1][:100] + b"\xff" + sizes[1][101:])
-    assert f"{ledger.name}, is damaged" in penstock(*RUN, status=1).stderr
+    assert f"{ledger.name} does not match its checksum" in penstock(*RUN, status=1).stderr
     ledger.unlink()
-    assert f"{ledger.name}, is missing" in penstock(*RUN, status=1).stderr
+    assert f"{ledger.name} is missing" in penstock(*RUN, status=1).stderr
 
 
 def test_a_second_run_does_not_read_the_outputs_or_state_of_the_first(penstock):

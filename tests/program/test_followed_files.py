@@ -152,6 +152,19 @@ def test_a_file_that_is_replaced_by_a_longer_copy_is_not_read_again(penstock):
         job.wait_for([1, 2])
 
 
+def test_a_file_that_is_moved_far_away_is_read_to_its_end(penstock):
+    path = penstock.write("logs/app.jsonl", json_lines([1]))
+    with follow(penstock) as job:
+        job.wait_for([1])
+        with frozen(job):
+            append(penstock, path, json_lines([2]))
+            path.rename(penstock.folder / "old")
+            penstock.write(path, json_lines([3]))
+        job.wait_for([1, 2, 3])
+        append(penstock, "old", json_lines([4]))
+        job.wait_for([1, 2, 3, 4])
+
+
 def test_a_loss_that_cannot_be_ruled_out_is_told(penstock):
     penstock.write("logs/app.jsonl", json_lines([1]))
     with follow(penstock) as job:

@@ -1,7 +1,9 @@
 """Standard input and pipes with --live."""
 
+import fcntl
 import gzip
 import os
+import termios
 import zlib
 
 import pytest
@@ -25,6 +27,7 @@ def send_bytes(job, data):
         ("json", ['{\n  "n": 1\n}\n{\n', '  "n": 2\n}\n', '{"n":3}\n']),
         ("csv", ['n;t\n1;a\n2;"b\n', 'c"\n3', ";d\r\n"]),
         ("csv", ["Report\n\nn,t\n1,a\n", "2,b\n", "3,c\n"]),
+        ("csv", ["n,t\r1,a\r2", ",b\r", "3,c\r"]),
         ("text", ["1\n2", "\n", "3\r\n"]),
     ],
 )
@@ -36,6 +39,19 @@ def test_each_record_is_taken_as_soon_as_it_is_whole(penstock, form, parts):
         job.process.stdin.close()
         job.wait_for_end()
         assert ids_of(job.rows) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "parts", [["n,text", "\r1,a\r2,b\r"], ["# From: here\n# To: there\n", "n,t\n1,a\n2,b\n"], ["n,t\r", "\n1,a\r\n2,b"]]
+)
+def test_a_pause_near_the_start_does_not_mislead_about_the_layout(penstock, parts):
+    with LiveJob(penstock, *ALL, "--input-format", "csv") as job:
+        job.send(parts[0])
+        job.wait_until(lambda: fcntl.ioctl(job.process.stdin, termios.FIONREAD, bytes(4)) == bytes(4))
+        job.send(parts[1])
+        job.process.stdin.close()
+        job.wait_for_end()
+        assert ids_of(job.rows) == [1, 2]
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "pretty.json", "utf16.csv", "cr.txt", "jsonl.gz", "avro"])

@@ -199,6 +199,24 @@ def test_kills_at_random_moments_lose_and_repeat_nothing(penstock, after_commit)
     assert len(penstock.files("in")) == (30 if after_commit == "keep" else 0)
 
 
+def test_the_state_shrinks_again_as_files_are_deleted(penstock):
+    def journal_size():
+        return sum(path.stat().st_size for path in penstock.folder.glob("state/*/journal-*"))
+
+    folder = "in/" + "/".join(["x" * 250] * 12)
+    with watch(penstock, after_commit="delete", settle="0s") as job:
+        for n in range(1000):
+            drop(penstock, f"{folder}/{n}.txt", f"{n}\n")
+            if n % 50 == 49:
+                job.wait_until(lambda: not penstock.files("in"))
+        job.stop()
+    assert journal_size() < 2_000_000
+    penstock.write("in/last.txt", "1000\n")
+    with watch(penstock, after_commit="delete") as job:
+        job.wait_until(lambda: len(job.committed) > 1000)
+        assert sorted(ids_of(job.committed)) == list(range(1001))
+
+
 def test_a_folder_that_is_away_for_a_while_is_not_read_again(penstock):
     penstock.write("in/a.jsonl", json_lines([1]))
     with watch(penstock) as job:

@@ -38,8 +38,9 @@ uint64_t fingerprint(File& file, uint64_t size) {
   return XXH3_64bits(samples.data(), samples.size());
 }
 
-FileHistory::FileHistory(Surroundings& surroundings, const FileTree& tree, std::string folder, std::string_view saved)
-    : surroundings_(surroundings), tree_(tree), ledger_(surroundings.files, std::move(folder), saved) {
+FileHistory::FileHistory(Surroundings& surroundings, const FileTree& tree, const std::string& folder,
+                         std::string_view saved)
+    : surroundings_(surroundings), tree_(tree), ledger_(surroundings.files, folder, saved) {
   for (const auto& [key, value] : ledger_.entries()) key_by_inode_[load<FileRecord>(value.data()).inode] = key;
 }
 

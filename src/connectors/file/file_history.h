@@ -46,7 +46,7 @@ class FileHistory {
  public:
   enum class Verdict : uint8_t { unknown, unchanged, grown, replaced };
 
-  FileHistory(Surroundings& surroundings, const FileTree& tree, std::string folder, std::string_view saved);
+  FileHistory(Surroundings& surroundings, const FileTree& tree, const std::string& folder, std::string_view saved);
 
   std::optional<FileRecord> find(const std::string& path) const;
   void put(const std::string& path, const FileRecord& record);

@@ -11,7 +11,6 @@
 namespace penstock {
 namespace {
 
-constexpr size_t max_open_files = 256;
 constexpr Duration retry_interval = 5 * one_second;
 
 static_assert(std::has_unique_object_representations_v<FollowedFile::Record> && sizeof(FollowedFile::Record) == 96);
@@ -110,7 +109,7 @@ bool FollowedFile::next(GrowingPiece& piece, const std::string& before) {
     reading_.reset();
     is_finishing_ = record_.has_unread = record_.has_unfinished = false;
   }
-  if (following_.open_files > max_open_files && !is_unlinked && !is_rewritten_) close();
+  if (following_.open_files > Following::max_open_files && !is_unlinked && !is_rewritten_) close();
   return is_taken;
 }
 
@@ -203,7 +202,7 @@ void FollowedFile::see(const FileStatus& status) {
     file_->look();
     is_rewritten_ = file_->is_rewritten();
     take_stock();
-    if (following_.open_files > max_open_files && !is_rewritten_) close();
+    if (following_.open_files > Following::max_open_files && !is_rewritten_) close();
   } catch (const Error& error) {
     fail(error);
   }

@@ -12,6 +12,8 @@ namespace penstock {
 
 // What the files of one input share. It outlives them.
 struct Following {
+  static constexpr size_t max_open_files = 256;
+
   const FileSourceConfig& config;
   FileScan& scan;
   size_t open_files = 0;

@@ -2,22 +2,21 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <memory>
 #include <string>
 #include <string_view>
 
-#include "runtime/connector.h"
+#include "runtime/state/journal.h"
 
 namespace penstock {
 
 // A map that is part of a connector's state, and whose checkpoints cost only what has changed: the latest changes lie
-// in the checkpoint itself, and older ones in a file that is appended to.
+// in the checkpoint itself, and older ones in a journal.
 class Ledger {
  public:
   using Entries = absl::flat_hash_map<std::string, std::string>;
 
-  // `saved` is what `save` wrote, or empty. Throws if the file is damaged.
-  Ledger(FileSystem& files, std::string folder, std::string_view saved);
+  // `saved` is what `save` wrote, or empty. Throws if the journal is damaged.
+  Ledger(FileSystem& files, const std::string& folder, std::string_view saved);
 
   const Entries& entries() const { return entries_; }
   // An empty value removes the key.
@@ -26,25 +25,16 @@ class Ledger {
   // Writes to the end of the state.
   Connector::Settle save(Buffer& state);
   // Once what was saved last is durable.
-  void commit();
+  void commit() { journal_.remove_old(); }
 
  private:
-  std::string path_of(uint64_t generation) const;
-  void load_file();
-  void apply(std::string_view changes, bool are_recent);
   void set(const std::string& key, std::string value);
   void append(const Entries& entries);
-  void start_generation();
 
-  FileSystem& files_;
-  std::string folder_;
+  Journal journal_;
   Entries entries_;
   uint64_t entry_bytes_ = 0;
-  Entries recent_;           // Changes that the file lacks.
-  uint64_t generation_ = 0;  // Numbers the file; 0 if there is none.
-  uint64_t file_size_ = 0;
-  std::shared_ptr<File> file_;
-  bool has_old_files_ = true;
+  Entries recent_;  // Changes that the journal lacks.
 };
 
 }  // namespace penstock

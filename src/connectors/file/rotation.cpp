@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "connectors/file/folder_events.h"
+#include "connectors/file/rotated_names.h"
 
 namespace penstock {
 namespace {
@@ -15,36 +15,6 @@ namespace {
 constexpr Duration idle_until_closed = one_minute;
 constexpr Duration gone_until_forgotten = 30 * one_day;
 constexpr size_t gone_files_kept = 8;
-
-bool is_compressed(const std::string& path) { return compression_by_name(path) != Compression::none; }
-
-std::string_view without_compression(std::string_view path) {
-  return compression_by_name(path) == Compression::none ? path : path.substr(0, path.rfind('.'));
-}
-
-// What `text` may have been before a number or date was added, as in `.1` or `-2024-03-05`; the shortest last.
-std::vector<std::string> before_numbering(std::string_view text) {
-  std::vector<std::string> found;
-  for (size_t end = text.size(); end > 0 && std::string_view("0123456789-._T:").contains(text[end - 1]); --end) {
-    if (end < text.size() && is_digit(text[end]) && std::string_view("-._").contains(text[end - 1])) {
-      found.emplace_back(text.substr(0, end - 1));
-    }
-  }
-  return found;
-}
-
-// The names that a file may have been rotated from, each with whether the number comes last.
-std::vector<std::pair<std::string, bool>> rotated_from(const std::string& path) {
-  const std::string_view plain = without_compression(path);
-  std::vector<std::pair<std::string, bool>> names;
-  for (std::string& name : before_numbering(plain)) names.emplace_back(std::move(name), true);
-  if (plain.size() < path.size()) names.emplace_back(plain, true);
-  if (const size_t dot = plain.rfind('.'); dot != std::string_view::npos) {
-    for (std::string& stem : before_numbering(plain.substr(0, dot)))
-      names.emplace_back(stem += plain.substr(dot), false);
-  }
-  return names;
-}
 
 Time horizon_of(const Log& log) {
   Time horizon = 0;
@@ -316,7 +286,8 @@ void Rotations::tidy(Log& log) {
       file.give_up();
       has_changed_ = true;
     } else if (is_idle && !file.is_unlinked && !record.has_unread) {
-      file.close();
+      // One that stays open can still be read after it is moved far away or deleted.
+      if (!is_at(file, log.name.path) || following_.open_files > Following::max_open_files / 2) file.close();
     }
   }
   const auto is_gone = [](const FollowedFile& file) { return file.record().is_gone; };

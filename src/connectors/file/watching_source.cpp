@@ -102,6 +102,8 @@ class WatchingSource final : public WholeFileSource {
     for (const auto& [path, record] : open_cases) {
       if (record.stage == Stage::failed) {
         retries_[path] = 0;
+      } else if (record.stage == Stage::reading && record.offset == 0) {
+        history_->forget(path);
       } else if (record.stage == Stage::reading) {
         half_read_ = path;
       } else if (const auto status = surroundings().files.status(path); status && record.is_of(*status)) {

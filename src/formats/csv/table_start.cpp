@@ -152,8 +152,8 @@ bool shows_table_start(std::string_view sample, const FormatOptions& options, co
   if (!first.well_quoted || !options.header) return first.well_quoted;
   const auto fits = [&](const Line& line) { return line.well_quoted && line.cells.size() == first.cells.size(); };
   const auto in_use = [&](const std::string& cell) { return is_requested(cell, request); };
-  const bool is_no_title = first.filled > 1 || std::ranges::any_of(first.cells, in_use) ||
-                           sample.find_first_of(",;\t|") == std::string_view::npos;
+  const bool is_one_column = !first.cells[0].contains(' ') && sample.find_first_of(",;\t|") == std::string_view::npos;
+  const bool is_no_title = first.filled > 1 || std::ranges::any_of(first.cells, in_use) || is_one_column;
   return is_no_title && std::ranges::any_of(std::span(best.lines).subspan(best.title_lines + 1), fits);
 }
 

@@ -275,9 +275,11 @@ bool InputStream::choose_line_ends() {
   // The sample's last byte may be the first of a CRLF.
   const std::string_view sample = top_->peek(sample_size, 0).substr(0, sample_size);
   const bool is_paused = sample.size() < sample_size && !top_->ended();
-  if (is_paused && (sample.empty() || sample.find_first_of("\r\n") == sample.size() - 1) && !sample.ends_with('\n')) {
-    return false;
-  }
+  const size_t line_end = sample.find_first_of("\r\n");
+  // Only JSON has whole records before its first line has ended.
+  const bool may_be_json = sample.substr(0, byte_order_mark.size() + 1).find_first_of("{[") != std::string_view::npos;
+  const bool is_in_doubt = line_end == std::string_view::npos ? !may_be_json : sample.substr(line_end) == "\r";
+  if (is_paused && is_in_doubt) return false;
   if (!sample.contains('\n') && sample.substr(0, sample_size - 1).contains('\r')) {
     top_ = std::make_unique<CarriageReturnLayer>(std::move(top_));
     verbatim_ = false;
