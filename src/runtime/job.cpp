@@ -86,8 +86,9 @@ class Runner {
     const bool resumes = checkpointer.folder().has_state();
     for_each<Scan>([&](NodeId id, const Scan&) {
       if (execution_.nodes[id].feeds_table) return;
-      if (execution_.nodes[id].is_live && execution_.output_start > 0 &&
-          !checkpointer.was_restored(execution_.source(id)))
+      const bool has_start =
+          execution_.output_start > 0 || execution_.options.start.mode == OutputStart::Mode::beginning;
+      if (execution_.nodes[id].is_live && has_start && !checkpointer.was_restored(execution_.source(id)))
         execution_.source(id).start_from(std::max<Time>(execution_.output_start - lookback(plan_, id), 0));
       execution_.open_source(id);
     });
