@@ -31,15 +31,30 @@ Item load_dataset(const Text& name, Flow& flow, FileSystem& files) {
   return dataset;
 }
 
-// Whether only the stages at a flow's other end have this option.
-bool is_for_other_role(const std::string& key, Role role) {
+// Whether only the stages at a flow's other end have this option. If `type_name` is given, only that type's count.
+bool is_for_other_role(const std::string& key, Role role, std::string_view type_name = {}) {
   bool theirs = false;
   for (const StageType& type : stage_types()) {
-    if (type.role == Role::step || !std::ranges::contains(type.form().options, key, &OptionInfo::name)) continue;
+    if (type.role == Role::step || (!type_name.empty() && type.name != type_name)) continue;
+    if (!std::ranges::contains(type.form().options, key, &OptionInfo::name)) continue;
     if (type.role == role) return false;
     theirs = true;
   }
   return theirs;
+}
+
+// The stage's own options win. Of a map that both have, such as client settings, its own entries do.
+void inherit(Item& stage, Role role, const Connection& connection) {
+  for (const auto& [key, value] : connection.options.entries) {
+    Item* own = stage.find(key.value);
+    if (own == nullptr) {
+      if (!is_for_other_role(key.value, role, connection.type.value)) stage.set(key, value);
+    } else if (own->kind == Item::Kind::map) {
+      for (const Entry& entry : value.entries) {
+        if (own->find(entry.key.value) == nullptr) own->set(entry.key, entry.value);
+      }
+    }
+  }
 }
 
 Connection find_connection(const Item& named, const std::vector<Named<Connection>>& connections) {
@@ -55,12 +70,44 @@ Connection find_connection(const Item& named, const std::vector<Named<Connection
 
 }  // namespace
 
-Options<Connection> Connection::options() {
-  return Options<Connection>()
-      .add("type", &Connection::type, "The type of the stages that use it.")
-      .required()
-      .add("folder", &Connection::folder, "Where their relative paths start.")
-      .required();
+std::vector<std::string> connection_types() {
+  std::vector<std::string> names;
+  for (const StageType& type : stage_types()) {
+    if (type.role != Role::step && !std::ranges::contains(names, type.name)) names.push_back(type.name);
+  }
+  return names;
+}
+
+Form connection_form(const std::string& type_name) {
+  Form form{.kind = Form::Kind::record};
+  form.options.push_back({"type", "The type of the stages that use it.", Codec<Text>::form(), true});
+  if (type_name == "file") form.options.push_back({"folder", "Where their relative paths start.", Codec<Text>::form()});
+  for (const StageType& type : stage_types()) {
+    if (type.role == Role::step || type.name != type_name) continue;
+    for (OptionInfo& option : type.form().options) {
+      option.required = false;
+      if (!std::ranges::contains(form.options, option.name, &OptionInfo::name)) form.options.push_back(option);
+    }
+  }
+  return form;
+}
+
+Connection Codec<Connection>::read(const Item& item) {
+  item.as_map();
+  const std::vector<std::string> types = connection_types();
+  const Item* type = item.find("type");
+  if (type == nullptr) {
+    throw Error::authoring("This connection has no type", item.text.where,
+                           fmt::format("Add 'type', with that of the stages that use it: {}.", join(types, ", ")));
+  }
+  Connection connection{.type = type->as_scalar(), .options = item};
+  connection.type.value = types[read_choice(types, connection.type)];
+  require_known_keys(item, connection_form(connection.type.value).options);
+  connection.options.take("type");
+  if (connection.type.value == "file" && item.find("folder") != nullptr) {
+    connection.folder = connection.options.take("folder").as_scalar();
+  }
+  return connection;
 }
 
 Item with_shared_options(Item stage, Role role, const std::vector<Named<Connection>>& connections, Flow& flow,
@@ -76,9 +123,14 @@ Item with_shared_options(Item stage, Role role, const std::vector<Named<Connecti
   if (stage.find("connection") == nullptr) return stage;
 
   const Connection connection = find_connection(stage.take("connection"), connections);
-  if (stage.find("type") == nullptr) stage.set({"type"}, Item::scalar({std::string(spelling(connection.type))}));
-  if (Item* path = stage.find("path")) {
-    const std::string folder = flow.folder_for(connection.folder) + connection.folder.value;
+  if (const Item* type = stage.find("type"); type != nullptr && type->text.value != connection.type.value) {
+    throw Error::authoring(fmt::format("Its connection is for stages of type '{}'", connection.type.value),
+                           type->text.where, "Leave out 'type', which the connection gives, or name another.");
+  }
+  stage.set({"type"}, Item::scalar(connection.type));
+  inherit(stage, role, connection);
+  if (Item* path = stage.find("path"); path != nullptr && connection.folder) {
+    const std::string folder = flow.folder_for(*connection.folder) + connection.folder->value;
     path->text.folder = folder + (folder.empty() || folder.ends_with('/') ? "" : "/");
   }
   return stage;

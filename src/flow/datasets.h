@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "flow/flow.h"
@@ -8,19 +10,22 @@
 namespace penstock::flow {
 
 struct Connection {
-  enum class Type : uint8_t { file };
-
-  Type type{};
-  Text folder;
-
-  static Options<Connection> options();
+  Text type;
+  std::optional<Text> folder;  // Of files: where relative paths start.
+  Item options;                // Any that the inputs or outputs of its type have.
 };
+
+template <>
+struct Codec<Connection> {
+  static Form form() { return {.kind = Form::Kind::record}; }
+  static Connection read(const Item& item);
+};
+
+std::vector<std::string> connection_types();
+Form connection_form(const std::string& type_name);
 
 // The stage's options, with those of its `dataset` and `connection` in the place of these keys.
 Item with_shared_options(Item stage, Role role, const std::vector<Named<Connection>>& connections, Flow& flow,
                          FileSystem& files);
-
-template <>
-inline constexpr Choices<Connection::Type> choices<Connection::Type> = {{"file", Connection::Type::file}};
 
 }  // namespace penstock::flow

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "data/json_text.h"
+#include "flow/datasets.h"
 #include "flow/flow.h"
 
 namespace penstock::flow {
@@ -117,6 +118,15 @@ std::string stages_schema(Role role) {
   return R"("type":"object","additionalProperties":{)" + any_of_schemas(schemas) + "}";
 }
 
+std::string connections_schema() {
+  std::vector<std::string> schemas;
+  for (const std::string& type : connection_types()) {
+    schemas.push_back(fmt::format(R"("title":"{}",{})", type,
+                                  record_schema(connection_form(type), {{"type", R"("const":)" + json_string(type)}})));
+  }
+  return R"("type":"object","additionalProperties":{)" + any_of_schemas(schemas) + "}";
+}
+
 }  // namespace
 
 std::string stage_reference() {
@@ -139,6 +149,7 @@ std::string flow_schema() {
                      R"("$defs":{{"parameter":{{"type":"string","pattern":"\\$\\{{"}}}},{}}})"
                      "\n",
                      record_schema(flow_form(), {{"penstock", R"("const":1)"},
+                                                 {"connections", connections_schema()},
                                                  {"inputs", stages_schema(Role::input)},
                                                  {"steps", stages_schema(Role::step)},
                                                  {"outputs", stages_schema(Role::output)}}));
