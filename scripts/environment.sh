@@ -53,9 +53,10 @@ fetch_micromamba() {
   mv "$target.partial" "$target"
 }
 
+# install_environment PREFIX WHAT PACKAGE...
 # A conda environment cannot be moved, so it is built in place and marked complete last.
 install_environment() {
-  local prefix=$1 installer packages
+  local prefix=$1 installer
   if [[ -f $prefix/.complete ]]; then return; fi
   [[ $(uname -sm) == "Linux x86_64" ]] || die "the environment is pinned for Linux on x86-64, not $(uname -sm)"
   if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
@@ -63,20 +64,21 @@ install_environment() {
     [[ -x $installer ]] || fetch_micromamba "$installer"
   fi
 
-  say "Installing the compiler, tools and libraries into $prefix (about 3 GB, once)"
+  say "Installing $2 into $prefix, once"
   rm -rf "$prefix"
-  # The three installers read an environment file each in its own way, but agree on this command line.
-  mapfile -t packages < <(sed -n 's/^  - \([^ ]*\).*/\1/p' "$root/environment.yml")
   MAMBA_ROOT_PREFIX=$cache/mamba CONDA_PKGS_DIRS=$cache/packages CONDA_REGISTER_ENVS=false \
-    "$installer" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+    "$installer" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:3}" >&2
   touch "$prefix/.complete"
 }
 
 enter_environment() {
-  local prefix
+  local prefix packages
   prefix=$cache/env-$(sha256sum <"$root/environment.yml" | cut -c1-12)
   mkdir -p "$cache"
-  [[ -f $prefix/.complete ]] || locked install install_environment "$prefix"
+  # The three installers read an environment file each in its own way, but agree on a list of packages.
+  mapfile -t packages < <(sed -n 's/^  - \([^ ]*\).*/\1/p' "$root/environment.yml")
+  [[ -f $prefix/.complete ]] ||
+    locked install install_environment "$prefix" "the compiler, tools and libraries (3 GB)" "${packages[@]}"
 
   # The presets alone decide the flags; another active environment must not add its own.
   unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH PYTHONHOME PYTHONPATH

@@ -14,6 +14,7 @@ const std::vector<StageType>& stage_types() {
   static const std::vector<StageType> types = {
       file_input(),
       hub_input(),
+      kafka_input(),
       sql_step(),
       filter_step(),
       select_step(),
@@ -44,6 +45,7 @@ const std::vector<StageType>& stage_types() {
       analyze_step(),
       file_output(),
       hub_output(),
+      kafka_output(),
   };
   // clang-format on
   return types;

@@ -9,6 +9,8 @@ StageType file_input();
 StageType file_output();
 StageType hub_input();
 StageType hub_output();
+StageType kafka_input();
+StageType kafka_output();
 
 StageType sql_step();
 StageType filter_step();
