@@ -4,6 +4,7 @@ Inputs are in the page cache and outputs on tmpfs. Penstock is timed as a whole 
 by its job alone. With `scale`, Penstock runs alone at --rows and at ten times that, with outputs on disk.
 With `operators`, it runs alone on a query for each operator, at ten and at a million keys.
 With `steps`, it runs alone on a flow for each type of step.
+With `kafka`, it runs the filter between topics of a real broker: CPU per event beside Flink, and latency.
 The exit status is 1 if results differ or a target is missed.
 """
 
@@ -13,7 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import formats, operators, scale, speed, steps
+from bench import formats, kafka, operators, scale, speed, steps
 from bench.data import generated
 from bench.engines import PEERS, Peer, Penstock
 from bench.machine import ROOT, BenchError, shared_file
@@ -36,7 +37,7 @@ def peer_list(text: str) -> list[Peer]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators|formats|steps [options]",
+        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators|formats|steps|kafka [options]",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -53,6 +54,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--no-check", action="store_true", help="skip comparing the outputs, which takes longer than writing them")
     args = parser.parse_intermixed_args()
 
+    args.kafka = args.names == ["kafka"]
+    if args.kafka:
+        return args
     args.scale = "scale" in args.names
     args.operators = "operators" in args.names
     args.formats = "formats" in args.names
@@ -88,6 +92,8 @@ def find_source(workload: Workload, args: argparse.Namespace) -> Path:
 
 
 def run(args: argparse.Namespace) -> bool:
+    if args.kafka:
+        return kafka.report(find_penstock(args.program), args.rows, args.seed)
     if args.operators:
         return operators.report(find_penstock(args.program), args.rows, args.seed, args.runs)
     if args.steps:

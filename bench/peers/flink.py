@@ -61,11 +61,9 @@ FRAUD = (
     """),
 )
 
-FILTER = (
-    source_table("""priority INT, severity INT, facility INT, version INT, `timestamp` BIGINT,
-                    hostname STRING, body STRING, appName STRING, procid STRING, messageid STRING"""),
-    write("SELECT * FROM source WHERE severity <= 2"),
-)
+SYSLOG_COLUMNS = """priority INT, severity INT, facility INT, version INT, `timestamp` BIGINT,
+                    hostname STRING, body STRING, appName STRING, procid STRING, messageid STRING"""
+FILTER = (source_table(SYSLOG_COLUMNS), write("SELECT * FROM source WHERE severity <= 2"))
 
 # The CSV format knows nothing of headers, so the query drops that row.
 MASK = (
@@ -89,14 +87,18 @@ def quoted(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
-def run(job: tuple[str, str], source: Path, target: Path) -> float:
-    """Returns Flink's own figure for the job, which leaves out planning and starting the cluster."""
+def local_tables(more_settings: dict[str, str]) -> TableEnvironment:
     os.environ["_python_worker_execution_mode"] = "process"  # noqa: SIM112 - Else PyFlink listens on every interface.
     configuration = Configuration()
-    for key, value in SETTINGS.items():
+    for key, value in (SETTINGS | more_settings).items():
         configuration.set_string(key, value)
     settings = EnvironmentSettings.new_instance().in_streaming_mode().with_configuration(configuration).build()
-    tables = TableEnvironment.create(settings)
+    return TableEnvironment.create(settings)
+
+
+def run(job: tuple[str, str], source: Path, target: Path) -> float:
+    """Returns Flink's own figure for the job, which leaves out planning and starting the cluster."""
+    tables = local_tables({})
     define_source, write_target = job
     tables.execute_sql(define_source.replace("$source", quoted(source)))
     client = tables.execute_sql(write_target.replace("$target", quoted(target))).get_job_client()
