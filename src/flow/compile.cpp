@@ -98,9 +98,13 @@ std::string CompiledFlow::default_state_folder() const {
   std::ranges::replace_if(
       name, [](char c) { return c == '/' || c == '.' || std::iscntrl(static_cast<uint8_t>(c)) != 0; }, '_');
   if (flow_.is_query) {
-    // A query has no name but what it says.
+    // A query is known by its ends, so that an edit repeats no output. Those that only print differ by their text too.
     std::string text = flow_.files->resolve(".");
-    for (const StageSpec& stage : flow_.stages) text += stage.mentions;
+    for (const Endpoint& input : assembly_.inputs) text += '\n' + input.place;
+    for (const Endpoint& output : assembly_.outputs) text += '\n' + output.place;
+    if (assembly_.streams_to_standard_output && assembly_.outputs.size() == 1) {
+      for (const StageSpec& stage : flow_.stages) text += stage.mentions;
+    }
     name += fmt::format("-{:012x}", hash_bytes(text) >> 16);
   }
   return fmt::format("{}/jobs/{}", user_state_folder(), flow_.secrets.conceal(name));

@@ -33,6 +33,11 @@ std::vector<ColumnId> columns_read(const Node& node, const Formula& condition) {
   return columns;
 }
 
+std::vector<ColumnId> by_name(std::vector<ColumnId> columns, const Plan& plan) {
+  std::ranges::stable_sort(columns, {}, [&](ColumnId id) -> const std::string& { return plan.column_names[id]; });
+  return columns;
+}
+
 std::vector<ColumnId> without(std::vector<ColumnId> columns, std::span<const ColumnId> defined) {
   std::erase_if(columns, [&](ColumnId id) { return std::ranges::contains(defined, id); });
   return columns;

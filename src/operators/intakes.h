@@ -20,6 +20,8 @@ Formula as_condition(const Formula& formula);
 
 // The columns that later nodes or `condition` read, ascending. The condition may have no expression.
 std::vector<ColumnId> columns_read(const Node& node, const Formula& condition = {});
+// Saved rows hold their columns in this order, since edits elsewhere in a flow change that of the ids.
+std::vector<ColumnId> by_name(std::vector<ColumnId> columns, const Plan& plan);
 // Those of `columns` that are not among `defined`.
 std::vector<ColumnId> without(std::vector<ColumnId> columns, std::span<const ColumnId> defined);
 

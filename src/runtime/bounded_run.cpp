@@ -119,6 +119,7 @@ void BoundedRun::run_tasks(NodeId start, Segment::MakeFeed make_feed, bool may_p
     if (segment.run(enough, [&] { show_progress(); }).ran_dry || !enough) return;
     checkpointer_->note_change();
     checkpointer_->work();
+    on_pause_();
     show_progress();
   }
 }

@@ -11,9 +11,9 @@ class Checkpointer;
 // Runs the segments that no live input feeds, one after another, each on all threads and to its end.
 class BoundedRun {
  public:
-  // With a checkpointer it pauses for that, and leaves out what an earlier run has done.
-  BoundedRun(Execution& execution, Checkpointer* checkpointer)
-      : execution_(execution), plan_(execution.plan), checkpointer_(checkpointer) {}
+  // With a checkpointer it pauses for that and for `on_pause`, and leaves out what an earlier run has done.
+  BoundedRun(Execution& execution, Checkpointer* checkpointer, std::function<void()> on_pause = {})
+      : execution_(execution), plan_(execution.plan), checkpointer_(checkpointer), on_pause_(std::move(on_pause)) {}
 
   void run();
   // Reads the table of a reference join.
@@ -32,6 +32,7 @@ class BoundedRun {
   Execution& execution_;
   const Plan& plan_;
   Checkpointer* checkpointer_;
+  std::function<void()> on_pause_;
 };
 
 // For a job that checkpoints: reads all its reference tables afresh, as they are no part of its state. If that fails,

@@ -82,8 +82,7 @@ class Runner {
   void run_with_checkpoints() {
     if (execution_.surroundings.live) live_.emplace(execution_);
     Checkpointer& checkpointer = state_.emplace(execution_, live_ ? &*live_ : nullptr).checkpointer();
-    const Phase last = checkpointer.restore();
-    const bool resumes = checkpointer.folder().has_state();
+    const bool resumes = checkpointer.restore() < Phase::finished && checkpointer.folder().has_state();
     for_each<Scan>([&](NodeId id, const Scan&) {
       if (execution_.nodes[id].feeds_table) return;
       const bool has_start =
@@ -92,8 +91,8 @@ class Runner {
         execution_.source(id).start_from(std::max<Time>(execution_.output_start - lookback(plan_, id), 0));
       execution_.open_source(id);
     });
-    // The tables are read in every run, but their faults are those that the first has kept.
-    execution_.repeats_work = resumes;
+    // A bounded run counts and rejects its tables' rows once, however often it is resumed.
+    execution_.repeats_work = resumes && !live_;
     reload_tables(execution_);
     execution_.repeats_work = false;
     open_outputs();
@@ -101,9 +100,11 @@ class Runner {
     has_started_ = true;
 
     std::optional<GentleStop> gentle_stop;
-    BoundedRun(execution_, &checkpointer).run();
+    BoundedRun(execution_, &checkpointer, [&] {
+      if (live_) live_->watch_memory(checkpointer);
+    }).run();
     if (live_) gentle_stop.emplace();
-    if (execution_.options.on_start) execution_.options.on_start(resumes && last < Phase::finished);
+    if (execution_.options.on_start) execution_.options.on_start(resumes);
     const bool has_ended = !live_ || live_->run(checkpointer);
     checkpointer.complete();
     close_outputs();

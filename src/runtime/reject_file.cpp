@@ -1,8 +1,10 @@
 #include "runtime/reject_file.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "data/compare.h"
 #include "data/packing.h"
 #include "runtime/pending_file.h"
 
@@ -39,16 +41,16 @@ class WholeRejectFile final : public RejectFile {
 class RejectLog final : public RejectFile {
  public:
   RejectLog(FileSystem& files, const std::string& path, std::string usual_path)
- : RejectFile(path.empty() ? usual_path : path), files_(files), usual_path_(std::move(usual_path)) {}
+      : RejectFile(path.empty() ? usual_path : path), files_(files), usual_path_(std::move(usual_path)) {}
 
   void create() override {
-    if (file_) return;
-    if (!files_.status(path())) {
+    const std::optional<FileStatus> found = files_.status(path());
+    if (!found) {
       files_.make_folders(folder_of(path()));
       files_.create(path(), FileSystem::private_permissions);
       files_.sync_folder(folder_of(path()));
     }
-    file_ = files_.open_to_append(path());
+    if (!file_ || !found) file_ = files_.open_to_append(path());
   }
   void write(std::string_view lines) override {
     pending_.append(lines);
@@ -65,23 +67,25 @@ class RejectLog final : public RejectFile {
     Unpacker saved(*state.saved);
     const std::string_view named = saved.bytes();
     const std::string earlier(named.empty() ? usual_path_ : named);
-    const auto inode = saved.get<uint64_t>();
     const auto size = saved.get<uint64_t>();
+    const auto mark = saved.get<uint64_t>();
     const auto was_closed = saved.get<bool>();
     const std::optional<FileStatus> found = regular_status(earlier);
-    if (was_closed || !found || found->size <= size || (size > 0 && !named.empty() && found->inode != inode)) return;
+    if (was_closed || !found || found->size <= size || mark_of(earlier, size) != mark) return;
     files_.truncate(earlier, size);
     files_.open_to_append(earlier)->sync();
   }
 
   Settle save(Buffer& state) override {
     flush();
-    const FileStatus status = regular_status(path()).value_or(FileStatus());
+    const std::optional<FileStatus> found = files_.status(path());
+    const bool is_stream = found && found->kind != FileStatus::Kind::regular;
+    const uint64_t size = found && !is_stream ? found->size : 0;
     pack_bytes(state, path() == usual_path_ ? "" : files_.resolve(path()));
-    state.put(status.inode);
-    state.put(status.size);
+    state.put(size);
+    state.put(mark_of(path(), size));
     state.put(is_closed_);
-    if (!file_ || status.size == 0) return {};
+    if (!file_ || is_stream) return {};
     return [file = std::shared_ptr(std::move(file_))] { file->sync(); };
   }
 
@@ -89,6 +93,13 @@ class RejectLog final : public RejectFile {
   std::optional<FileStatus> regular_status(const std::string& file) const {
     const std::optional<FileStatus> found = files_.status(file);
     return found && found->kind == FileStatus::Kind::regular ? found : std::nullopt;
+  }
+
+  // Tells the file that was this long from another that has taken its place.
+  uint64_t mark_of(const std::string& file, uint64_t size) const {
+    std::string end(std::min<uint64_t>(size, 1024), '\0');
+    if (size > 0) files_.open(file)->read_at(size - end.size(), end);
+    return hash_bytes(end);
   }
 
   void flush() {
@@ -111,8 +122,10 @@ std::unique_ptr<RejectFile> make_whole_reject_file(const Surroundings& surroundi
   return std::make_unique<WholeRejectFile>(surroundings, std::move(path));
 }
 
-std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder, const std::string& path) {
-  return std::make_unique<RejectLog>(surroundings.files, path, state_folder + (state_folder.ends_with('/') ? "" : "/") + "rejects.jsonl");
+std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder,
+                                            const std::string& path) {
+  return std::make_unique<RejectLog>(surroundings.files, path,
+                                     state_folder + (state_folder.ends_with('/') ? "" : "/") + "rejects.jsonl");
 }
 
 }  // namespace penstock

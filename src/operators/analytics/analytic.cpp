@@ -91,7 +91,7 @@ Exchange make_exchange(const Analytic& analytic, const OperatorContext& context)
   std::vector<ColumnId> defined;
   defined.reserve(analytic.calls.size());
   for (const Analytic::Call& call : analytic.calls) defined.push_back(call.column);
-  layout->carried = without(context.node.live, defined);
+  layout->carried = by_name(without(context.node.live, defined), context.plan);
 
   std::vector<Formula> values = column_formulas(layout->carried, context.plan);
   layout->partition = take(values, analytic.partition);

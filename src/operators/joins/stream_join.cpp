@@ -234,7 +234,7 @@ Exchange make_exchange(const StreamJoin& join, const OperatorContext& context) {
   const auto layout = std::make_shared<JoinLayout>(join, context);
   layout->shared = inputs[0] == inputs[1] && same_expr(*left_hash.expr, *right_hash.expr);
   layout->range = {std::clamp(range.low, -unbounded, unbounded), std::clamp(range.high, -unbounded, unbounded)};
-  layout->results = columns_read(context.node, join.condition);
+  layout->results = by_name(columns_read(context.node, join.condition), context.plan);
 
   Exchange exchange{.intakes = {{inputs[0]}}, .results = layout->results};
   if (!layout->shared) exchange.intakes.push_back({inputs[1]});

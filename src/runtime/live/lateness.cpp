@@ -28,9 +28,10 @@ class WatermarkStep final : public Transform {
     if (std::exchange(last_partition_, partition_) != partition_) newest_ = 0;
     newest_ = std::max(newest_, timeline_.newest(partition_));
     auto* verdicts = batch.arena->allocate<Value>(batch.size);
+    is_active_ = false;
     for (const Row row : batch.rows)
       verdicts[row] = judge(batch.times[row], std::min(arrivals[row].as_time(), now.as_time()));
-    timeline_.observe(partition_, newest_);
+    if (is_active_) timeline_.observe(partition_, newest_);
     batch.columns[node_.verdict] = Column(verdicts);
     output.emit(batch);
   }
@@ -46,6 +47,7 @@ class WatermarkStep final : public Transform {
       return allowed.action == LateAction::adjust;
     };
     if (time > arrival + early_tolerance) return fault(early);
+    is_active_ = true;
     if (node_.follows_arrival) newest_ = std::max(newest_, arrival);
     if (allowed.late_arrival && !holds_to(arrival - *allowed.late_arrival)) return fault(late);
     if (!node_.follows_arrival && !holds_to(newest_ - allowed.out_of_order)) return fault(out_of_order);
@@ -61,6 +63,7 @@ class WatermarkStep final : public Transform {
   std::unique_ptr<Evaluator> arrival_;
   PartitionId last_partition_ = 0;
   Time newest_ = 0;
+  bool is_active_ = false;  // Events from the future alone leave a partition quiet.
 };
 
 class AdmitStep final : public Transform {

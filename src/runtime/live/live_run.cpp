@@ -109,8 +109,12 @@ void LiveRun::follow_references() {
     if (!has_changed) return;
     for (Input& input : inputs_) input.segment.disconnect();
     for (LiveExchange& exchange : exchanges_) exchange.disconnect();
-    // What a failed attempt rejected, the next would reject again.
-    execution_.repeats_work = has_stale_tables_;
+    if (has_stale_tables_) {
+      // A trial first, or each attempt that fails would reject the same rows.
+      execution_.repeats_work = true;
+      reload_tables(execution_);
+      execution_.repeats_work = false;
+    }
     reload_tables(execution_);
     execution_.surroundings.notify({"Reference data has changed, and was read again"});
     has_stale_tables_ = false;

@@ -19,6 +19,7 @@ class LiveRun {
   explicit LiveRun(Execution& execution);
 
   LiveExchange& exchange(NodeId node);
+  void watch_memory(Checkpointer& checkpointer) { alerts_.watch_memory(checkpointer); }
   // Returns true if every input ended, and false if it was asked to stop.
   bool run(Checkpointer& checkpointer);
 

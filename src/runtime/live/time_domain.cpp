@@ -13,7 +13,8 @@
 namespace penstock {
 namespace {
 
-constexpr Duration tell_after = 2 * one_second;
+constexpr Duration short_patience = 2 * one_second;
+constexpr Duration long_patience = 30 * one_second;
 constexpr Duration longest_look_away = one_second / 2;
 
 // The Watermark nodes that judged the times of a node's rows.
@@ -116,13 +117,17 @@ void TimeDomain::note_laggard(const Timeline::Survey& survey, Duration now) {
     stuck_at_ = watermark_;
     stuck_since_ = now;
   }
-  // A partition that has had events and is caught up holds things for a few seconds at most, which is no news.
-  const bool is_news = is_held && (survey.held_at <= 0 || !survey.holder->caught_up);
-  if (!is_news) has_told_ = false;
-  if (!is_news || now - stuck_since_ < tell_after || std::exchange(has_told_, true)) return;
-  execution_->surroundings.notify(
-      {fmt::format("Results are waiting for {}, which {}", laggard_,
-                   survey.holder->caught_up ? "has had no events" : "has not been read to its end")});
+  if (!is_held) {
+    has_told_ = false;
+    return;
+  }
+  // One that has only fallen silent will be passed over in a few seconds, which is no news.
+  const bool has_had_events = survey.held_at > 0;
+  const Duration patience = has_had_events && survey.holder->caught_up ? long_patience : short_patience;
+  if (now - stuck_since_ < patience || std::exchange(has_told_, true)) return;
+  const char* cause = has_had_events ? "gets no newer events" : "has had no events";
+  execution_->surroundings.notify({fmt::format("Results are waiting for {}, which {}", laggard_,
+                                               survey.holder->caught_up ? cause : "has not been read to its end")});
 }
 
 void TimeDomain::pause_those_ahead(std::optional<Time> limit) {

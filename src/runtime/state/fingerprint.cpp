@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -14,7 +16,7 @@ namespace {
 
 class Fingerprint {
  public:
-  explicit Fingerprint(const Plan& plan) : plan_(plan) {}
+  Fingerprint(const Plan& plan, const Node& node) : plan_(plan), node_(node) {}
 
   void add(const auto&... parts) { (note(parts), ...); }
   std::string finish() const { return fmt::format("{:016x}", hash_bytes(fold_name(text_))); }
@@ -22,7 +24,8 @@ class Fingerprint {
   void operator()(const Aggregate& aggregate) {
     const Window& window = aggregate.window;
     add("aggregate", window.kind, window.size, window.hop, window.offset, window.timeout, window.session_keys,
-        window.zone, aggregate.results | std::views::transform(&Aggregate::Result::call));
+        window.zone, aggregate.keys | std::views::transform(&Definition::formula),
+        aggregate.results | std::views::transform(&Aggregate::Result::call));
   }
   void operator()(const StreamJoin& join) {
     add("join", join.outer, join.condition, join.left.size(), join.right.size());
@@ -38,7 +41,8 @@ class Fingerprint {
     for (const Over::Call& call : over.calls) add(call.kind, call.argument, call.aggregate);
   }
   void operator()(const Match& match) {
-    add("match", match.duration, match.pattern, match.variables | std::views::transform(&Match::Variable::condition));
+    add("match", std::ranges::contains(node_.live, match.classifier), match.duration, match.pattern,
+        match.variables | std::views::transform(&Match::Variable::condition));
     for (const Match::Summary& summary : match.summaries) add(summary.variable, summary.kind, summary.argument);
   }
   void operator()(const Limit& limit) { add("limit", limit.count); }
@@ -69,18 +73,21 @@ class Fingerprint {
   }
 
   const Plan& plan_;
+  const Node& node_;
   std::string text_;
 };
 
 }  // namespace
 
 std::string fingerprint(const Plan& plan, NodeId node, const Exchange& exchange) {
-  Fingerprint print(plan);
+  Fingerprint print(plan, plan.nodes[node]);
   std::visit(print, plan.nodes[node].operation);
   print.add(is_live(plan, node), exchange.order, exchange.width, exchange.partition_by, exchange.sort_keys);
   for (const Exchange::Intake& intake : exchange.intakes) print.add(intake.values);
   for (const NodeId earlier : nodes_behind(plan, node)) {
     if (const auto* stamp = plan.nodes[earlier].as<Stamp>()) print.add(stamp->time);
+    // Rows that were saved before a mask was added must not come out after it.
+    if (plan.nodes[earlier].as<Seal>() != nullptr) print.add("mask", std::set(std::from_range, plan.masked_names));
   }
   return print.finish();
 }

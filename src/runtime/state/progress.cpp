@@ -97,6 +97,16 @@ void JobProgress::restore_start(Unpacker& saved, bool was_finished) {
   execution_.output_start = saved.get<Time>();
 }
 
+bool JobProgress::has_bounded_work_anew(const std::multimap<std::string, NodeId>& unmatched) const {
+  const Plan& plan = execution_.plan;
+  return std::ranges::any_of(nodes_, [&](const auto& entry) {
+    const Node& node = plan.nodes[entry.second];
+    const auto is_its_stage = [&](const std::string& name) { return same_name(name, plan.stages[node.stage].name); };
+    return node.as<Write>() == nullptr &&
+           (unmatched.contains(entry.first) || std::ranges::any_of(execution_.options.discarded_state, is_its_stage));
+  });
+}
+
 void JobProgress::restore_segments(Unpacker& saved, bool was_finished) {
   const auto was_midway = saved.get<bool>();
   execution_.is_rerun = saved.get<bool>() || was_finished;
@@ -121,6 +131,10 @@ void JobProgress::restore_segments(Unpacker& saved, bool was_finished) {
     node.rows = saved.get<uint64_t>();
     if (is_known) unmatched.erase(found);
     is_same &= is_known;
+  }
+  if (execution_.surroundings.live && has_bounded_work_anew(unmatched)) {
+    throw Error::authoring("The bounded inputs of a live job have changed, but its time has moved past their rows", {},
+                           "Put them back as they were, or start over with --discard-state all.");
   }
   if (was_midway && (!is_same || !unmatched.empty() || !execution_.options.discarded_state.empty())) {
     throw Error::authoring("The flow has changed, but its last run stopped halfway through its files", {},

@@ -24,6 +24,7 @@ class JobProgress final : public Connector {
  private:
   // Whether the bounded segments have begun, but not all ended.
   bool is_midway() const;
+  bool has_bounded_work_anew(const std::multimap<std::string, NodeId>& unmatched) const;
   void restore_start(Unpacker& saved, bool was_finished);
   void restore_segments(Unpacker& saved, bool was_finished);
   // Calls `visit` with a name for each masked field that must be seen, and whether it was.
