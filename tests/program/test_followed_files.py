@@ -274,6 +274,20 @@ def test_a_file_that_cannot_be_read_is_named_and_the_others_go_on(penstock):
 
 
 @pytest.mark.parametrize("rotate", KEEPING)
+def test_rotations_that_never_rest_lose_and_repeat_nothing(penstock, rotate):
+    path = penstock.write("logs/app.jsonl", "")
+    with follow(penstock) as job:
+        job.wait_until_running()
+        for n in range(0, 1000, 10):
+            append(penstock, path, json_lines(range(n, n + 10)))
+            time.sleep(0.003)
+            rotate(path)
+        job.wait_until(lambda: len(job.committed) >= 1000)
+        job.stop()
+    assert sorted(ids_of(job.committed)) == list(range(1000))
+
+
+@pytest.mark.parametrize("rotate", KEEPING)
 def test_kills_and_rotations_at_random_moments_lose_and_repeat_nothing(penstock, rotate):
     chance = random.Random(2)
     path = penstock.write("logs/app.jsonl", "")

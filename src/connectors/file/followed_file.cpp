@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration retry_interval = 5 * one_second;
 
-static_assert(std::has_unique_object_representations_v<FollowedFile::Record> && sizeof(FollowedFile::Record) == 96);
+static_assert(std::has_unique_object_representations_v<FollowedFile::Record> && sizeof(FollowedFile::Record) == 104);
 
 }  // namespace
 
@@ -61,8 +61,13 @@ bool FollowedFile::open() {
     return status && status->inode == record_.inode;
   };
   if (!is_there()) return false;
-  std::unique_ptr<File> content = open_content(path_, UINT64_MAX, surroundings);
-  if (!is_there()) return false;
+  std::unique_ptr<File> content;
+  try {
+    content = open_content(path_, UINT64_MAX, surroundings);
+  } catch (const Error&) {
+    if (is_there()) throw;
+  }
+  if (!content || !is_there()) return false;
   is_rewritten_ = file_.emplace(std::move(content), record_.marks).is_rewritten();
   if (is_rewritten_) file_.reset();
   if (file_) ++following_.open_files;
@@ -188,17 +193,17 @@ void FollowedFile::fail(const Error& error) {
                                        cause.hint});
 }
 
-void FollowedFile::see(const FileStatus& status) {
-  if (status.size == record_.size && status.modified == record_.modified && record_.marks.seen > 0) return;
+bool FollowedFile::see(const FileStatus& status) {
   if (status.size != record_.size || status.modified != record_.modified) {
     record_.size = status.size;
     record_.modified = status.modified;
     has_changed_ = true;
+    is_checked_ = false;
     wake();
   }
-  if (!record_.has_unread) return;
+  if (is_checked_ || !record_.has_unread) return true;
   try {
-    if (!open()) return;
+    if (!open()) return is_rewritten_;
     file_->look();
     is_rewritten_ = file_->is_rewritten();
     take_stock();
@@ -206,6 +211,7 @@ void FollowedFile::see(const FileStatus& status) {
   } catch (const Error& error) {
     fail(error);
   }
+  return is_checked_ = true;
 }
 
 void FollowedFile::rename(std::string path) {
@@ -213,14 +219,19 @@ void FollowedFile::rename(std::string path) {
   has_changed_ = true;
 }
 
-void FollowedFile::move_to(const InputFile& copy, bool is_shorter) {
+void FollowedFile::move_to(const InputFile& copy, const Marks& marks) {
   close();
   rename(copy.path);
-  if (is_shorter) record_.marks = {};
+  record_.marks = marks;
   record_.inode = copy.status.inode;
-  is_rewritten_ = is_unlinked = false;
+  is_rewritten_ = is_unlinked = is_checked_ = false;
   wake();
   see(copy.status);
+}
+
+void FollowedFile::note_copy(Time modified) {
+  record_.copied = std::max(record_.copied, modified);
+  has_changed_ = true;
 }
 
 void FollowedFile::give_up() {

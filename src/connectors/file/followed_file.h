@@ -33,6 +33,7 @@ class FollowedFile {
     uint64_t inode = 0;
     uint64_t size = 0;
     Time modified = 0;
+    Time copied = 0;  // The time of its newest copy that is not read.
     Marks marks;
     uint64_t offset = 0;
     uint64_t line = 1;
@@ -63,11 +64,13 @@ class FollowedFile {
   void wake();
   // Has `next` take an unfinished last record as it is.
   void finish();
-  // Takes note of its status, and if that has changed, finds out whether it was rewritten.
-  void see(const FileStatus& status);
+  // Takes note of its status, and if that has changed, finds out whether it was rewritten. False if it was not there to
+  // be checked.
+  bool see(const FileStatus& status);
   void rename(std::string path);
-  // Goes on in a file that has the same bytes. `is_shorter`: not all that were seen.
-  void move_to(const InputFile& copy, bool is_shorter);
+  // Goes on in a file that has the same bytes, or the first of them, as its marks say.
+  void move_to(const InputFile& copy, const Marks& marks);
+  void note_copy(Time modified);
   void give_up();
   void raise_horizon(Time horizon);
   void close();
@@ -104,6 +107,7 @@ class FollowedFile {
   std::string problem_;
   bool is_finishing_ = false;
   bool is_rewritten_ = false;
+  bool is_checked_ = false;
   bool is_waking_ = false;
   bool has_changed_ = false;
 };

@@ -182,6 +182,7 @@ class FollowingSource final : public Source {
       }
       index_files();
     });
+    if (rotations_->is_unsettled()) events_->list_soon();
   }
 
   void index_files() {

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/units.h"
 #include "connectors/file/folder_events.h"
-#include "connectors/file/rotated_names.h"
 
 namespace penstock {
 namespace {
@@ -50,30 +50,30 @@ Log& Rotations::log_of(const InputFile& name) {
 bool Rotations::update(const FileListing& listing) {
   listing_ = &listing;
   has_changed_ = false;
-  folders_.clear();
   inodes_.clear();
+  unsettled_.clear();
+  find_siblings();
+  // All that are still there are found first, since a copy may have got the inode of another that is lost.
+  std::vector<std::pair<Log*, FollowedFile*>> lost;
   for (auto& [name, log] : logs_) {
-    for (const FollowedFile& file : log.files) {
-      if (!file.record().is_gone && !file.is_unlinked) inodes_.emplace(folder_of(file.path()), file.record().inode);
+    for (FollowedFile& file : log.files) {
+      if (!find_again(log, file)) lost.emplace_back(&log, &file);
     }
   }
-  find_siblings();
-  for (auto& [name, log] : logs_) {
-    // A folder that is gone as a whole may only be unmounted.
-    if (!folders_.contains(folder_of(name))) continue;
-    for (FollowedFile& file : log.files) find_again(log, file);
-  }
+  for (const auto& [log, file] : lost) handle_loss(*log, *file);
   add_logs(listing);
   for (auto& [name, log] : logs_) {
-    if (folders_.contains(folder_of(name))) take_siblings(log, log.files.empty());
-    const std::optional<InputFile> own = regular_file(name);
-    const bool is_taken = std::ranges::any_of(log.files, [&](const auto& file) { return is_at(file, name); });
-    if (own && !is_taken && !is_known(*own)) take(log, *own, horizon_of(log));
+    if (siblings_->has_folder_of(name)) take_new_files(log);
     tidy(log);
   }
   std::erase_if(logs_, [](const auto& entry) { return entry.second.files.empty() && !entry.second.has_turn; });
-  std::erase_if(copies_, [&](const auto& copy) { return !regular_file(copy.first); });
+  std::erase_if(copies_, [&](const auto& copy) { return !files().status(copy.first); });
   return has_changed_;
+}
+
+bool Rotations::is_still(const Log& log) {
+  if (!unsettled_.contains(&log) && !siblings_->are_still(log.name.path)) unsettled_.insert(&log);
+  return !unsettled_.contains(&log);
 }
 
 void Rotations::add_logs(const FileListing& listing) {
@@ -105,82 +105,61 @@ void Rotations::add_logs(const FileListing& listing) {
 }
 
 void Rotations::find_siblings() {
-  siblings_.clear();
-  std::set<std::string> done;
-  for (const auto& [log_name, log] : logs_) {
-    const std::string folder = folder_of(log_name);
-    if (!done.insert(folder).second || !following_.scan.surroundings.files.status(folder + ".")) continue;
-    const std::vector<std::string>& paths = paths_in(folder);
-    for (const std::string& path : paths) {
-      // While both are there, the compressed one may be unfinished.
-      if (is_compressed(path) && std::ranges::binary_search(paths, without_compression(path))) continue;
-      for (const auto& [name, has_suffix] : rotated_from(path)) {
-        const auto file = logs_.contains(name) && !logs_.contains(path) ? regular_file(path) : std::nullopt;
-        if (file && !tree_.is_own(path)) siblings_[name].push_back({*file, has_suffix});
-      }
-    }
-  }
-  for (auto& [name, siblings] : siblings_) {
-    // Of two with one time, the higher number is the older.
-    std::ranges::reverse(siblings);
-    std::ranges::stable_sort(siblings, {}, [](const Sibling& sibling) { return sibling.file.status.modified; });
-  }
+  siblings_.emplace(files(), tree_, logs_ | std::views::keys | std::ranges::to<std::set>());
 }
 
-void Rotations::find_again(Log& log, FollowedFile& file) {
-  if (file.record().is_gone) return;
+// False if it is lost.
+bool Rotations::find_again(Log& log, FollowedFile& file) {
+  // A folder that is gone as a whole may only be unmounted.
+  if (file.record().is_gone || !siblings_->has_folder_of(log.name.path)) return true;
   if (file.is_unlinked) {
     if (!file.is_open()) file.give_up();
     if (file.has_unseen_bytes()) file.wake();
-    return;
+    return true;
   }
-  const std::optional<InputFile> there = regular_file(file.path());
-  const bool is_there = there && there->status.inode == file.record().inode;
-  if (is_there) file.see(there->status);
-  if ((is_there || find_by_inode(file)) && !file.is_rewritten()) return;
-  handle_loss(log, file);
-}
-
-bool Rotations::find_by_inode(FollowedFile& file) {
-  // Listed afresh, since it may have been renamed a moment ago.
-  const std::string folder = folder_of(file.path());
-  folders_.erase(folder);
-  for (const std::string& path : paths_in(folder)) {
-    const std::optional<FileStatus> status = following_.scan.surroundings.files.status(path);
-    if (!status || status->inode != file.record().inode || status->kind != FileStatus::Kind::regular) continue;
-    // An inode that was not held open may have gone to another file since.
-    if (!file.is_open() && file.record().marks.seen == 0 && rotated_from(path).empty()) return false;
-    const std::string before = file.path();
-    file.rename(path);
-    file.wake();
-    file.see(*status);
-    if (file.is_rewritten()) file.rename(before);
-    return has_changed_ = true;
+  const std::string before = file.path();
+  std::optional<InputFile> there = regular_file(files(), before);
+  if (!there || there->status.inode != file.record().inode) {
+    there = siblings_->find_inode(log.name.path, file.record().inode);
+    if (!there) return false;
+    // With nothing to know it by, and its inode free for reuse, it is better found afresh among the siblings.
+    const auto names = rotated_from(there->path);
+    const bool is_infix = std::ranges::contains(names, std::pair(log.name.path, false)) && !is_compressed(there->path);
+    if (!file.is_open() && file.record().marks.seen == 0 && !is_infix) return false;
+    file.rename(there->path);
+    has_changed_ = true;
   }
-  return false;
+  if (!file.see(there->status)) unsettled_.insert(&log);
+  if (file.is_rewritten()) {
+    file.rename(before);
+    return false;
+  }
+  inodes_.emplace(folder_of(before), file.record().inode);
+  return true;
 }
 
 void Rotations::handle_loss(Log& log, FollowedFile& file) {
   const bool is_readable = file.is_open() && !file.is_rewritten();
   if (is_readable && file.has_unseen_bytes()) return file.wake();
+  if (unsettled_.contains(&log)) return;
   has_changed_ = true;
   file.take_stock();
   const FollowedFile::Record record = file.record();
-  inodes_.erase({folder_of(file.path()), record.inode});
   bool is_whole = false;
   for (const bool may_be_shorter : {false, true}) {
-    for (const auto& [sibling, has_suffix] : is_readable ? std::vector<Sibling>() : siblings_[log.name.path]) {
+    for (const auto& [sibling, has_suffix] : is_readable ? std::vector<Sibling>() : siblings_->of(log.name.path)) {
       if (is_known(sibling) || sibling.status.modified < horizon_of(log)) continue;
       // Compressing keeps a file's time, so this one has nothing that was not read.
       const bool adds_nothing = is_compressed(sibling.path) && sibling.status.modified == record.modified &&
                                 !record.has_unread && !record.has_unfinished;
       is_whole |= adds_nothing;
-      if (!adds_nothing && move_to_copy(file, sibling, may_be_shorter)) return;
+      if (!adds_nothing && move_to_copy(log, file, sibling, may_be_shorter)) return;
     }
   }
   // Editors and rsync replace a file with a longer one.
-  const std::optional<InputFile> there = regular_file(file.path());
-  if (there && !file.is_rewritten() && !is_known(*there) && move_to_copy(file, *there, false)) return;
+  const std::optional<InputFile> there = regular_file(files(), file.path());
+  if (there && !file.is_rewritten() && !is_known(*there) && move_to_copy(log, file, *there, false)) return;
+  if (!is_still(log)) return;
   if (is_readable) {
     file.is_unlinked = true;
     return file.wake();
@@ -198,48 +177,54 @@ void Rotations::handle_loss(Log& log, FollowedFile& file) {
   file.give_up();
 }
 
-bool Rotations::move_to_copy(FollowedFile& file, const InputFile& copy, bool may_be_shorter) {
+bool Rotations::move_to_copy(const Log& log, FollowedFile& file, const InputFile& copy, bool may_be_shorter) {
   Surroundings& surroundings = following_.scan.surroundings;
   const Marks& marks = file.record().marks;
   if (marks.seen == 0) return false;
+  Marks found = marks;
   try {
     if (may_be_shorter) {
       MarkedFile start(open_content(copy.path, marks.hole + marks.seen, surroundings), {});
       start.look();
       char last = 0;
       if (!file.starts_with(start) || start.read_at(marks.seen - 1, {&last, 1}) > 0) return false;
+      found = start.marks();
     } else if (MarkedFile(open_content(copy.path, marks.hole + marks.seen, surroundings), marks).is_rewritten()) {
       return false;
     }
   } catch (const Error& error) {
-    tell_once(copy.path, error.diagnostic());
+    if (is_still(log)) tell_once(copy.path, error.diagnostic());
     return false;
   }
-  file.move_to(copy, may_be_shorter);
+  if (!is_still(log)) return false;
+  file.move_to(copy, found);
   inodes_.emplace(folder_of(copy.path), copy.status.inode);
   return true;
 }
 
-// Takes the rotated files that it never saw under the log's name.
-void Rotations::take_siblings(Log& log, bool is_new) {
-  const std::vector<Sibling>& siblings = siblings_[log.name.path];
-  const Time horizon = !is_new ? horizon_of(log) : siblings.empty() ? 0 : siblings.back().file.status.modified + 1;
-  const bool numbers_within = std::ranges::any_of(siblings, [&](const Sibling& sibling) {
-    return !sibling.has_suffix &&
-           std::ranges::any_of(log.files, [&](const auto& file) { return is_at(file, sibling.file.path); });
-  });
+// Takes the rotated files that it never saw under the log's name, and then the one that has the name now.
+void Rotations::take_new_files(Log& log) {
+  const auto has_file_at = [&](const std::string& path) {
+    return std::ranges::any_of(log.files, [&](const FollowedFile& file) { return is_at(file, path); });
+  };
+  const bool is_new = log.files.empty();
+  const std::vector<Sibling>& siblings = siblings_->of(log.name.path);
+  const Time horizon = is_new && !siblings.empty() ? siblings.back().file.status.modified + 1 : horizon_of(log);
+  const bool numbers_within = std::ranges::any_of(
+      siblings, [&](const Sibling& sibling) { return !sibling.has_suffix && has_file_at(sibling.file.path); });
   // Until a lost file has been traced, any of these may be its copy.
-  if (std::ranges::any_of(log.files, &FollowedFile::is_rewritten)) return;
+  if (unsettled_.contains(&log) || std::ranges::any_of(log.files, &FollowedFile::is_rewritten)) return;
+  std::vector<InputFile> found;
   for (const auto& [sibling, has_suffix] : siblings) {
     const bool is_listed = find_listed(*listing_, sibling.path) != nullptr;
     const bool is_wanted = is_new ? is_listed : sibling.status.modified >= horizon;
     if (!is_wanted || is_known(sibling) || sibling.status.size == 0) continue;
-    if ((has_suffix || (numbers_within && !is_listed)) && !is_copy(log, sibling)) take(log, sibling, horizon);
+    if ((has_suffix || (numbers_within && !is_listed)) && !is_copy(log, sibling)) found.push_back(sibling);
   }
-  if (const std::optional<InputFile> own = is_new ? regular_file(log.name.path) : std::nullopt;
-      own && !is_known(*own)) {
-    take(log, *own, horizon);
-  }
+  const std::optional<InputFile> own = has_file_at(log.name.path) ? std::nullopt : regular_file(files(), log.name.path);
+  if (own && !is_known(*own)) found.push_back(*own);
+  if (found.empty() || (!(is_new && siblings.empty()) && !is_still(log))) return;
+  for (const InputFile& file : found) take(log, file, horizon);
 }
 
 bool Rotations::is_copy(Log& log, const InputFile& sibling) {
@@ -248,12 +233,13 @@ bool Rotations::is_copy(Log& log, const InputFile& sibling) {
   try {
     MarkedFile start(open_content(sibling.path, Marks::span, following_.scan.surroundings), {});
     start.look();
-    const std::optional<FileStatus> still = following_.scan.surroundings.files.status(sibling.path);
-    if (!still || still->inode != sibling.status.inode) return true;
-    if (std::ranges::none_of(log.files, [&](FollowedFile& file) { return file.starts_with(start); })) return false;
+    const auto original = std::ranges::find_if(log.files, [&](FollowedFile& file) { return file.starts_with(start); });
+    if (original == log.files.end()) return false;
+    if (!is_still(log)) return true;
     copies_[sibling.path] = sibling.status;
+    original->note_copy(sibling.status.modified);
   } catch (const Error& error) {
-    if (regular_file(sibling.path)) tell_once(sibling.path, error.diagnostic());
+    if (is_still(log)) tell_once(sibling.path, error.diagnostic());
   }
   return true;
 }
@@ -293,28 +279,14 @@ void Rotations::tidy(Log& log) {
   const auto is_gone = [](const FollowedFile& file) { return file.record().is_gone; };
   const auto gone = static_cast<size_t>(std::ranges::count_if(log.files, is_gone));
   const auto oldest = std::ranges::find_if(log.files, is_gone);
-  if (gone == 0) return;
+  if (gone == 0 || unsettled_.contains(&log)) return;
   const bool is_stale = following_.scan.surroundings.clock.now() - oldest->record().modified > gone_until_forgotten;
   if (gone <= gone_files_kept && !is_stale) return;
-  newest.raise_horizon(std::max(oldest->record().horizon, oldest->record().modified + 1));
+  newest.raise_horizon(
+      std::max(oldest->record().horizon, std::max(oldest->record().modified, oldest->record().copied) + 1));
   forgotten_.push_back(oldest->record().number);
   slots_.erase(oldest->slot());
   log.files.erase(oldest);
-}
-
-const std::vector<std::string>& Rotations::paths_in(const std::string& folder) {
-  if (const auto known = folders_.find(folder); known != folders_.end()) return known->second;
-  std::vector<std::string> paths;
-  for (const std::string& path : following_.scan.surroundings.files.list(folder + "."))
-    paths.push_back(folder + name_of(path));
-  std::ranges::sort(paths);
-  return folders_[folder] = std::move(paths);
-}
-
-std::optional<InputFile> Rotations::regular_file(const std::string& path) {
-  const std::optional<FileStatus> status = following_.scan.surroundings.files.status(path);
-  if (!status || status->kind != FileStatus::Kind::regular) return std::nullopt;
-  return InputFile{.path = path, .status = *status};
 }
 
 void Rotations::tell_once(const std::string& path, const Diagnostic& message) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "connectors/file/followed_file.h"
+#include "connectors/file/siblings.h"
 
 namespace penstock {
 
@@ -30,29 +31,26 @@ class Rotations {
   // Returns whether files were found, moved or lost.
   bool update(const FileListing& listing);
 
+  // Whether the last update fell amid a rotation, and should soon be repeated.
+  bool is_unsettled() const { return !unsettled_.empty(); }
   std::map<std::string, Log>& logs() { return logs_; }
   // The numbers of the files that it has forgotten since the last call.
   std::vector<uint64_t> take_forgotten() { return std::exchange(forgotten_, {}); }
 
  private:
-  struct Sibling {
-    InputFile file;
-    bool has_suffix = false;  // As in app.log.1, not app-1.log.
-  };
-
   Log& log_of(const InputFile& name);
   void add_logs(const FileListing& listing);
   void find_siblings();
-  void find_again(Log& log, FollowedFile& file);
-  bool find_by_inode(FollowedFile& file);
+  bool find_again(Log& log, FollowedFile& file);
   void handle_loss(Log& log, FollowedFile& file);
-  bool move_to_copy(FollowedFile& file, const InputFile& copy, bool may_be_shorter);
-  void take_siblings(Log& log, bool is_new);
+  bool move_to_copy(const Log& log, FollowedFile& file, const InputFile& copy, bool may_be_shorter);
+  void take_new_files(Log& log);
   bool is_copy(Log& log, const InputFile& sibling);
   void take(Log& log, const InputFile& file, Time horizon);
   void tidy(Log& log);
-  const std::vector<std::string>& paths_in(const std::string& folder);
-  std::optional<InputFile> regular_file(const std::string& path);
+  // Asked before each step that cannot be taken back. If not, the log waits for the next update.
+  bool is_still(const Log& log);
+  FileSystem& files() { return following_.scan.surroundings.files; }
   bool is_known(const InputFile& file) const { return inodes_.contains({folder_of(file.path), file.status.inode}); }
   void tell_once(const std::string& path, const Diagnostic& message);
 
@@ -70,9 +68,9 @@ class Rotations {
   // For one update.
   const FileListing* listing_ = nullptr;
   bool has_changed_ = false;
-  std::map<std::string, std::vector<std::string>> folders_;
-  std::map<std::string, std::vector<Sibling>> siblings_;  // By the log's name, the oldest first.
-  std::set<std::pair<std::string, uint64_t>> inodes_;     // By folder, as an inode is unique only on its device.
+  std::optional<Siblings> siblings_;
+  std::set<const Log*> unsettled_;
+  std::set<std::pair<std::string, uint64_t>> inodes_;  // By folder, as an inode is unique only on its device.
 };
 
 }  // namespace penstock
