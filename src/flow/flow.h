@@ -36,6 +36,8 @@ struct Flow {
   FileSystem* files = nullptr;  // For the files that its options name.
   bool is_query = false;
   bool files_are_live = false;  // Those of inputs that are not reference data, and do not say otherwise.
+  // Rejected records will stand in for its stream inputs. So it is bounded, and its outputs replace no file.
+  bool replays_rejects = false;
   Settings settings;
   std::vector<Parameter> parameters;
   Secrets secrets;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/messages/payload.h"
 #include "flow/field_types.h"
 #include "flow/flow.h"
 #include "lang/dataflow/dataflow.h"
@@ -22,6 +23,14 @@ struct Endpoint {
   // In words. Of an output: what holds if its inputs can be read again. Of an input: empty if it can, else what is at
   // risk.
   std::string guarantee;
+  bool is_reference = false;
+};
+
+// What an input's options say of how to decode one of its records, for a replay of those that it rejected.
+struct InputDecoding {
+  std::string encoding;
+  std::string reader_schema;
+  std::optional<PayloadFormat> payload;  // If it reads messages.
 };
 
 // What all the stages of a flow are lowered into.
@@ -29,6 +38,7 @@ struct Assembly {
   Job job;
   std::vector<Endpoint> inputs;  // In the order of the job's sources and sinks.
   std::vector<Endpoint> outputs;
+  std::map<std::string, InputDecoding> decodings;  // By stage.
   // The outputs' places, once all are lowered, for inputs that must not read them.
   std::shared_ptr<std::vector<std::string>> output_places = std::make_shared<std::vector<std::string>>();
   // If set, makes the sink for standard output when no format is asked for.

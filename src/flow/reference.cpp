@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.h"
@@ -88,7 +89,7 @@ std::string schema_of(const Form& form) {
     std::vector<std::string> values;
     for (const std::string& choice : form.choices) {
       values.push_back(json_string(choice));
-      if (is_digit(choice.front())) values.push_back(choice);
+      if (is_digit(choice.front()) && std::ranges::count(choice, '.') <= 1) values.push_back(choice);
     }
     return any_of_schemas({fmt::format(R"("enum":[{}])", join(values, ",")), parameter});
   }

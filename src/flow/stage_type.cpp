@@ -15,6 +15,8 @@ const std::vector<StageType>& stage_types() {
       file_input(),
       hub_input(),
       kafka_input(),
+      mqtt_input(),
+      syslog_input(),
       sql_step(),
       filter_step(),
       select_step(),

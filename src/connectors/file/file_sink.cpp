@@ -130,7 +130,7 @@ class FileSink final : public Sink {
     if (config_.max_records > 0) config.limits.rows = config_.max_records;
     if (config_.max_size > 0) config.limits.size = config_.max_size;
     if (config_.max_age > 0) config.limits.age = config_.max_age;
-    config.all_roll = config.limits.any() || (surroundings.live && !config_.path.is_fixed());
+    config.all_roll = config_.never_replaces || config.limits.any() || (surroundings.live && !config_.path.is_fixed());
     if (surroundings.live && config_.max_age == 0) config.limits.age = live_max_age;
     return config;
   }

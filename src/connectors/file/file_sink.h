@@ -16,9 +16,10 @@ struct FileSinkConfig {
   PathPattern path;
   const Format* format = nullptr;  // Null: by the extension, and JSON Lines for a folder or stream.
   FormatOptions options;
-  uint64_t max_records = 0;  // In one file; 0 for no limit.
-  uint64_t max_size = 0;     // A file is closed by the row that takes it to this many bytes; 0 for no limit.
-  Duration max_age = 0;      // Since its first row; 0 for `live_max_age` in a live job, else no limit.
+  uint64_t max_records = 0;     // In one file; 0 for no limit.
+  uint64_t max_size = 0;        // A file is closed by the row that takes it to this many bytes; 0 for no limit.
+  Duration max_age = 0;         // Since its first row; 0 for `live_max_age` in a live job, else no limit.
+  bool never_replaces = false;  // Every file gets a name of its own, as if it rolled.
 };
 
 inline constexpr Duration live_max_age = one_minute;

@@ -275,6 +275,10 @@ bool MessageInput::needs_headers() const {
 
 std::unique_ptr<MessageDecoder> MessageInput::make_decoder() { return std::make_unique<SliceDecoder>(*shared_); }
 
+Position MessageInput::position_of(uint64_t offset) const {
+  return Position{shared_->scan->input} << position_offset_bits | (offset & offset_mask) << place_bits;
+}
+
 Progress MessageInput::progress() const { return {shared_->bytes}; }
 
 Origin MessageInput::locate(Position position) const {

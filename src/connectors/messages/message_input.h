@@ -49,6 +49,9 @@ class MessageInput {
   // It must not outlive this input.
   std::unique_ptr<MessageDecoder> make_decoder();
 
+  // For a source that rejects a message of its first partition itself.
+  Position position_of(uint64_t offset) const;
+
   // For the Source's methods of these names. The warnings count tombstones, and name fields that no row had.
   Progress progress() const;
   Origin locate(Position position) const;

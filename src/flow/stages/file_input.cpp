@@ -88,6 +88,7 @@ struct FileInput : FileOptions, InputOptions {
     config.options.keep_empty_rows = keep_empty_rows;
     config.options.encoding = encoding.name;
     config.options.reader_schema = read_avro_schema(stage, reader_schema);
+    stage.assembly.decodings[stage.spec.name.value] = {config.options.encoding, config.options.reader_schema};
     if (compression.chosen) check_whole_file_compression(*compression.chosen);
     config.identity = folder_of((std::filesystem::path(path.value) / "").lexically_normal().string());
     if (!config.identity.empty()) config.identity.pop_back();

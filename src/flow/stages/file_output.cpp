@@ -59,6 +59,7 @@ struct FileOutput : FileOptions, DeclaredFields {
                           .max_records = max_records,
                           .max_size = max_size.bytes,
                           .max_age = max_age.ticks};
+    config.never_replaces = stage.flow.replays_rejects;
     config.options.json_style = json_style;
     located(time_zone.where, [&] { return PathPattern("{date}", time_zone.value); });
     config.path = located(path.where, [&] {

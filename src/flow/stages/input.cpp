@@ -12,12 +12,14 @@ void InputOptions::add_source(Lowering& stage, std::unique_ptr<Source> source, S
     throw Error::authoring("A live input cannot be reference data", stage.spec.name.where,
                            "Remove 'reference', and join within a time. Reference files reload when they change.");
   }
+  if (stage.flow.replays_rejects) traits.liveness = Liveness::bounded;
   const std::string& name = stage.spec.name.value;
   stage.rows = add_scan(stage.plan, stage.assembly.inputs.size(), name, reference);
   std::get<Scan>(stage.plan.nodes[stage.rows.node].operation).liveness = traits.liveness;
-  stage.assembly.inputs.push_back({name, std::move(traits.place), std::move(traits.risk)});
+  stage.assembly.inputs.push_back({name, std::move(traits.place), std::move(traits.risk), reference});
   stage.assembly.job.sources.push_back(std::move(source));
   stage.new_attributes = source_attributes(stage.plan, stage.rows, traits.has_messages);
+  if (traits.parse) traits.parse();
   apply_fields(stage, &Declaration::read);
   if (!timestamp_by) return;
   if (reference) {

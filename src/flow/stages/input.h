@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,8 @@ struct SourceTraits {
   Liveness liveness = Liveness::bounded;
   std::string risk;           // What a crash can lose or repeat, if the source cannot be read again.
   bool has_messages = false;  // Its rows have the attributes of messages, not those of files.
+  // If set, turns the stage's rows into those that its options speak of.
+  std::function<void()> parse;
 };
 
 // What every type of input has.

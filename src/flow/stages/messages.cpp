@@ -126,6 +126,7 @@ PayloadFormat MessageInputOptions::payload_format(const Lowering& stage, const s
   if (!result.has_header) {
     for (const auto& field : fields) result.columns.push_back(FieldPath::parse(field.name).names.front());
   }
+  stage.assembly.decodings[stage.spec.name.value] = {.reader_schema = result.reader_schema, .payload = result};
   return result;
 }
 

@@ -11,6 +11,8 @@ StageType hub_input();
 StageType hub_output();
 StageType kafka_input();
 StageType kafka_output();
+StageType mqtt_input();
+StageType syslog_input();
 
 StageType sql_step();
 StageType filter_step();
