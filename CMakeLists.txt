@@ -51,6 +51,7 @@ add_room(operators)
 add_room(runtime hwy::hwy_contrib)
 add_room(connectors)
 add_room(flow yaml-cpp::yaml-cpp)
+add_room(rejects)
 add_room(samples)
 check_rooms()
 

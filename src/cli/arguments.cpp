@@ -37,6 +37,14 @@ constexpr const char* hub_examples = R"(Examples:
   penstock query 'SELECT * FROM calls' -i hub://calls
   penstock hub show calls)";
 
+constexpr const char* rejects_examples = R"(Examples:
+  penstock rejects list
+  penstock rejects show bad.jsonl --stage parse --raw
+  penstock rejects replay bad.jsonl corrected.flow.yaml -p target=lake
+  penstock rejects replay bad.jsonl 'SELECT * FROM trips' -i trips.csv -o out.jsonl
+
+REJECTS is a file of rejected rows, a state folder, or the name of a live job.)";
+
 void add_value(CLI::App& command, const char* names, std::string& value, const char* form, const char* help) {
   command.add_option(names, value, help)->type_name(form)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
@@ -59,10 +67,14 @@ void add_live(CLI::App& command, Arguments& to) {
   command.add_flag("--live", to.live, "Keep reading: standard input as it comes, new files, and files that grow");
 }
 
-void add_flow_options(CLI::App& command, Arguments& to) {
-  command.add_option("FLOW", to.subject, "The flow file")->type_name("")->required();
+void add_parameters(CLI::App& command, Arguments& to) {
   add_list(command, "-p,--param", to.parameters, "NAME=VALUE", "Give a parameter its value");
   add_list(command, "--param-file", to.parameter_files, "NAME=PATH", "Read a parameter's value from a file");
+}
+
+void add_flow_options(CLI::App& command, Arguments& to) {
+  command.add_option("FLOW", to.subject, "The flow file")->type_name("")->required();
+  add_parameters(command, to);
   add_live(command, to);
   add_settings(command, to);
 }
@@ -144,6 +156,50 @@ void add_hub_commands(CLI::App& hub, HubArguments& to) {
   read.add_flag("--json", to.json, "With each one's partition, offset, time, key and headers");
 }
 
+// Comes once the arguments of `rejects replay` are read, and makes them those of `query` or `run`.
+void settle_replay(Arguments& to) {
+  const bool is_query = !to.inputs.empty() || !to.query_file.empty();
+  if (!is_query && (to.subject.empty() || !to.outputs.empty() || !to.references.empty())) {
+    throw Error::authoring("Give the corrected flow, or a query with its -i options", {},
+                           "See 'penstock rejects replay --help'.");
+  }
+  to.command = is_query ? Command::query : Command::run;
+  to.settings.insert(to.settings.begin(), "max_rejects=100%");
+}
+
+void add_rejects_commands(CLI::App& rejects, Arguments& arguments) {
+  RejectsArguments& to = arguments.rejected;
+  rejects.require_subcommand(1);
+  const auto add = [&](const char* name, const char* help, std::function<void()> choose) -> CLI::App& {
+    CLI::App& command = *rejects.add_subcommand(name, help)->callback(std::move(choose));
+    command.add_option("REJECTS", to.file, "A file, state folder or job")
+        ->type_name("")
+        ->required()
+        ->check([](const std::string& given) { return given.empty() ? "It is empty" : ""; });
+    add_value(command, "--stage", to.stage, "NAME", "Only the rows that this stage rejected");
+    add_value(command, "--reason", to.reason, "TEXT", "Only those whose reason holds this text");
+    return command;
+  };
+  CLI::App& list = add("list", "List the files of rejected rows, or count those of one",
+                       [&] { arguments.command = Command::list_rejects; });
+  list.get_option("REJECTS")->required(false);
+  list.add_flag("--json", to.json, "Print JSON Lines");
+  CLI::App& show =
+      add("show", "Show where and why rows were rejected", [&] { arguments.command = Command::show_rejects; });
+  show.add_flag("--raw", to.raw, "Also their data, which no mask has touched");
+  show.add_flag("--json", to.json, "Print JSON Lines on a terminal too");
+
+  CLI::App& replay = add("replay", "Run them through the corrected flow or query", [&] { settle_replay(arguments); });
+  replay.add_flag("--again", to.again, "Also rows that were replayed before");
+  replay.add_flag("--partial", to.partial, "Also records of which some rows were written");
+  add_query_options(replay, arguments);
+  add_parameters(replay, arguments);
+  add_run_options(replay, arguments);
+  replay.get_option("SQL")->description("The flow file, or the query if there are -i options")->option_text("or FLOW");
+  for (const char* name : {"--state", "--start", "--discard-state", "--explain"})
+    replay.remove_option(replay.get_option(name));
+}
+
 [[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& problem) {
   const CLI::App* command = &app;
   std::string call = app.get_name();
@@ -195,6 +251,8 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_infer_options(add_command(Command::infer, "infer", "Propose the fields of an input from a sample"), arguments);
   add_generate_options(add_command(Command::generate, "generate", "Make sample events"), arguments);
   add_hub_commands(add_command(Command::hub, "hub", "Manage the built-in topics", hub_examples), arguments.hub);
+  add_rejects_commands(*app.add_subcommand("rejects", "List, show and replay rejected rows")->footer(rejects_examples),
+                       arguments);
   add_command(Command::reference, "reference", "Print the reference of functions or stages, or the flow schema")
       .add_option("TOPIC", arguments.subject, "functions, dataflow, stages or schema")
       ->type_name("")

@@ -7,7 +7,19 @@
 
 namespace penstock::cli {
 
-enum class Command : uint8_t { none, query, run, check, explain, infer, generate, hub, reference };
+enum class Command : uint8_t {
+  none,
+  query,
+  run,
+  check,
+  explain,
+  infer,
+  generate,
+  hub,
+  list_rejects,
+  show_rejects,
+  reference
+};
 enum class HubAction : uint8_t { list, show, create, alter, trim, remove, send, read };
 
 struct HubArguments {
@@ -21,6 +33,16 @@ struct HubArguments {
   std::optional<std::string> key;
   std::optional<std::string> group;
   bool json = false;
+};
+
+struct RejectsArguments {
+  std::string file;  // With `query` or `run`, it asks for a replay.
+  std::string stage;
+  std::string reason;
+  bool json = false;
+  bool raw = false;
+  bool again = false;
+  bool partial = false;
 };
 
 // The command line, split up but not yet understood.
@@ -61,6 +83,7 @@ struct Arguments {
   std::string sample_path = "-";
 
   HubArguments hub;
+  RejectsArguments rejected;
 };
 
 // Throws an authoring Error for a wrong call.

@@ -10,6 +10,7 @@
 #include "cli/arguments.h"
 #include "cli/generate.h"
 #include "cli/hub.h"
+#include "cli/rejects.h"
 #include "cli/report.h"
 #include "cli/requests.h"
 #include "cli/table.h"
@@ -58,7 +59,13 @@ Exit run(const Arguments& arguments) {
     };
   }
 
-  const RunReport report = std::move(compiled).run(options);
+  std::optional<rejects::Replay> replay;
+  if (!arguments.rejected.file.empty())
+    tell(describe_replay(replay.emplace(compiled, requested_replay(arguments.rejected), *options.files)));
+  const Exit best = replay && !replay->selection().left_out.empty() ? Exit::rows_rejected : Exit::done;
+  if (replay && replay->selection().record_count() == 0) return best;
+
+  const RunReport report = replay ? replay->run(options) : std::move(compiled).run(options);
   bar.wipe();
   if (!table.empty()) print(table);
   tell_warnings(report.warnings);
@@ -69,7 +76,7 @@ Exit run(const Arguments& arguments) {
   tell(describe_rejects(report));
   if (!arguments.quiet || report.failure) tell(describe_files(report));
   if (report.failure) return exit_for(*report.failure);
-  return report.rows_rejected > 0 ? Exit::rows_rejected : Exit::done;
+  return report.rows_rejected > 0 ? Exit::rows_rejected : best;
 }
 
 void inspect(const Arguments& arguments) {
@@ -119,6 +126,8 @@ Exit execute(const Arguments& arguments) {
     case Command::infer: infer(arguments); break;
     case Command::generate: generate(arguments); break;
     case Command::hub: manage_hub(arguments.hub); break;
+    case Command::list_rejects: list_rejects(arguments.rejected); break;
+    case Command::show_rejects: show_rejects(arguments.rejected); break;
     case Command::reference: print_reference(arguments.subject); break;
   }
   return Exit::done;

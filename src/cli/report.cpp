@@ -19,6 +19,8 @@ std::string format_elapsed(Duration time) {
   return fmt::format("{:.2f} s", static_cast<double>(time) / one_second);
 }
 
+}  // namespace
+
 std::string to_the_second(Time time) {
   std::array<char, formatted_time_size> text{};
   format_time(time, text.data());
@@ -26,12 +28,9 @@ std::string to_the_second(Time time) {
 }
 
 std::string describe_origin(const Origin& origin) {
-  if (origin.source.empty()) return "";
-  if (origin.line) return fmt::format(" (first at {}:{})", origin.source, *origin.line);
-  return fmt::format(" (first at {}, byte {})", origin.source, origin.offset);
+  if (origin.line) return fmt::format("{}:{}", origin.source, *origin.line);
+  return fmt::format("{}, offset {}", origin.source, origin.offset);
 }
-
-}  // namespace
 
 void ProgressBar::update(const Progress& progress, uint64_t rows_read) {
   const Duration elapsed = monotonic_ticks() - start_;
@@ -86,7 +85,7 @@ std::string describe_rejects(const RunReport& report) {
   uint64_t listed = 0;
   for (const RejectGroup& group : report.reject_groups) {
     text += fmt::format("{} rejected by {}: {}{}\n", format_count(group.count, "row"), group.stage, group.reason,
-                        describe_origin(group.first));
+                        group.first.source.empty() ? "" : fmt::format(" (first at {})", describe_origin(group.first)));
     listed += group.count;
   }
   if (listed < report.rows_rejected) {

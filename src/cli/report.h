@@ -24,6 +24,9 @@ class ProgressBar {
   std::atomic<bool> drawn_ = false;
 };
 
+std::string to_the_second(Time time);
+std::string describe_origin(const Origin& origin);
+
 std::string describe_totals(const RunReport& report);
 std::string describe_rejects(const RunReport& report);
 // After a failure, also what was left undone.

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "data/convert.h"
 #include "flow/query.h"
+#include "rejects/replay.h"
 
 namespace penstock::cli {
 namespace {
@@ -172,6 +173,7 @@ flow::Flow read_flow(const Arguments& arguments) {
 flow::Flow requested_flow(const Arguments& arguments) {
   flow::Flow flow = read_flow(arguments);
   flow.files_are_live = arguments.live;
+  if (!arguments.rejected.file.empty()) rejects::prepare_for_replay(flow);
   return flow;
 }
 

@@ -28,6 +28,8 @@ class CompiledFlow {
   explicit CompiledFlow(Flow flow, std::function<std::unique_ptr<Sink>()> make_display = {});
 
   const Flow& flow() const { return flow_; }
+  // For a replay, which changes the job before it runs.
+  Assembly& assembly() { return assembly_; }
   const std::vector<Diagnostic>& warnings() const { return assembly_.job.plan.warnings; }
   bool streams_to_standard_output() const { return assembly_.streams_to_standard_output; }
   // A line for each stage's output, with the fields and types that are known.
