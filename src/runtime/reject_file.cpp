@@ -48,8 +48,11 @@ class RejectLog final : public RejectFile {
     if (!found) {
       files_.make_folders(folder_of(path()));
       files_.create(path(), FileSystem::private_permissions);
-      files_.sync_folder(folder_of(path()));
     }
+    // A run that crashed may have made the file and not synced its name.
+    if (!found || (!is_named_durably_ && found->kind == FileStatus::Kind::regular))
+      files_.sync_folder(folder_of(files_.resolve(path())));
+    is_named_durably_ = true;
     if (!file_ || !found) file_ = files_.open_to_append(path());
   }
   void write(std::string_view lines) override {
@@ -113,6 +116,7 @@ class RejectLog final : public RejectFile {
   std::string usual_path_;
   std::unique_ptr<File> file_;
   Buffer pending_;
+  bool is_named_durably_ = false;
   bool is_closed_ = false;
 };
 
