@@ -51,7 +51,8 @@ class Runner {
     for_each<Write>([&](NodeId id, const Write&) { report.files.append_range(execution_.sink(id).committed()); });
     for_each<Scan>([&](NodeId id, const Scan&) {
       const NodeRun& node = execution_.nodes[id];
-      if (node.is_done || (has_started_ && (node.is_live || node.feeds_table)))
+      // A restored scan may be done without having been opened.
+      if (has_started_ ? node.is_done || node.is_live || node.feeds_table : node.is_done && !state_)
         report.warnings.append_range(execution_.source(id).warnings());
     });
     for (const auto& [stage, where, count] : plan_.failed_conversions) {
