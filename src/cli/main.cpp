@@ -36,7 +36,8 @@ Exit run(const Arguments& arguments) {
   ProgressBar bar;
   std::function<std::unique_ptr<Sink>()> make_table;
   std::string table;
-  if (is_terminal(Stream::output)) {
+  // A table is shown at the end, so a resumed run's would lack the rows that a checkpoint has passed.
+  if (is_terminal(Stream::output) && arguments.state.empty()) {
     make_table = [&] {
       return make_table_sink(terminal_width(Stream::output), [&](std::string_view text) { table = text; });
     };
