@@ -1,4 +1,4 @@
-"""Replays the cases in tests/golden with tiny and usual batches, on one thread and on four.
+"""Replays the cases in tests/golden with tiny and usual batches, on one thread and on four, and killed midway.
 
 A `.case` file holds several cases. Each starts with `=== its name`, and has sections that start with `--- KIND`.
 Sections before the first case belong to every case in the file, unless one has its own under the same heading.
@@ -20,15 +20,20 @@ Blank lines at the end of a section do not count, and CSV output is compared wit
 A case with both `steps` and `query` runs as each, which must give the same rows.
 """
 
+import os
 import re
 import shlex
+import signal
+import subprocess
 import textwrap
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, Result
 
 WAYS = [("--threads", threads, *size) for threads in (1, 4) for size in ((), ("--set", "batch_size=1"))]
+CHECKPOINTS_AT_START = 2
+LONG_INPUT = 300
 
 
 def parse_sections(text):
@@ -84,25 +89,70 @@ def prepare(penstock, kind, sections):
     return command
 
 
-@pytest.mark.parametrize(("kind", "sections"), list(load_cases()))
-def test_golden(penstock, kind, sections):
-    command = [*prepare(penstock, kind, sections), "--rejects", "rejects.jsonl", "--set", "max_rejects=100%"]
-    command += shlex.split(sections.get("args", ""))
-    errors = [int(status or 2) for _, status, _, _ in sections_of(sections, "error")]
-    expected = {name: body for _, name, _, body in sections_of(sections, "expect")}
-    rejects = sections.get("rejects", "").splitlines()
-    assert errors or expected, "the case expects nothing"
+class Case:
+    def __init__(self, penstock, kind, sections):
+        self.penstock = penstock
+        self.sections = sections
+        self.command = [*prepare(penstock, kind, sections), "--rejects", "rejects.jsonl", "--set", "max_rejects=100%"]
+        self.command += shlex.split(sections.get("args", ""))
+        errors = [int(status or 2) for _, status, _, _ in sections_of(sections, "error")]
+        self.expected = {name: body for _, name, _, body in sections_of(sections, "expect")}
+        self.rejects = sections.get("rejects", "").splitlines()
+        self.status = errors[0] if errors else 3 if self.rejects else 0
+        assert errors or self.expected, "the case expects nothing"
 
-    for way in WAYS:
-        for name in filter(None, ["rejects.jsonl", *expected]):
-            (penstock.folder / name).unlink(missing_ok=True)
-        result = penstock(*command, *way, status=errors[0] if errors else 3 if rejects else 0)
-        for *_, body in sections_of(sections, "error", "stderr"):
+    def check(self, result, way):
+        assert result.status == self.status, (result.stderr, way)
+        for *_, body in sections_of(self.sections, "error", "stderr"):
             for line in body.splitlines():
                 assert line in result.stderr, way
-        for name, body in expected.items():
-            assert (penstock.read(name) if name else result.stdout).replace("\r\n", "\n") == body, way
-        if rejects:
-            found = [f"{row['stage']}: {row['reason']}" for row in penstock.rows("rejects.jsonl")]
-            assert len(found) == len(rejects), (found, way)
-            assert [got[: len(want)] for got, want in zip(found, rejects, strict=True)] == rejects, (found, way)
+        for name, body in self.expected.items():
+            assert (self.penstock.read(name) if name else result.stdout).replace("\r\n", "\n") == body, way
+        if self.rejects:
+            found = [f"{row['stage']}: {row['reason']}" for row in self.penstock.rows("rejects.jsonl")]
+            assert len(found) == len(self.rejects), (found, way)
+            starts = [got[: len(want)] for got, want in zip(found, self.rejects, strict=True)]
+            assert starts == self.rejects, (found, way)
+
+
+each_case = pytest.mark.parametrize(("kind", "sections"), list(load_cases()))
+
+
+@each_case
+def test_golden(penstock, kind, sections):
+    case = Case(penstock, kind, sections)
+    for way in WAYS:
+        for name in filter(None, ["rejects.jsonl", *case.expected]):
+            (penstock.folder / name).unlink(missing_ok=True)
+        case.check(penstock(*case.command, *way, status=None), way)
+
+
+@pytest.fixture(scope="module")
+def killer(tmp_path_factory):
+    """The environment in which KILL_AT_CHECKPOINT takes effect."""
+    library = tmp_path_factory.mktemp("killer") / "kill_at_checkpoint.so"
+    source = Path(__file__).with_name("kill_at_checkpoint.c")
+    subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", source, "-o", library], check=True)
+    return {
+        "LD_PRELOAD": str(library),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+
+
+@each_case
+def test_golden_killed_and_restored(penstock, killer, kind, sections):
+    """Each run is killed after three times as many checkpoints as the last, which leaves nothing to be printed twice."""
+    case = Case(penstock, kind, sections)
+    command = [*case.command, "--state", "state", "--set", "checkpoint_interval=0s", "--set", "batch_size=1"]
+    runs = []
+    while not runs or runs[-1].status == -signal.SIGKILL:
+        kill_at = {"KILL_AT_CHECKPOINT": str(CHECKPOINTS_AT_START + 3 ** len(runs))}
+        runs.append(penstock(*command, "--threads", 4 if len(runs) % 2 else 1, env=killer | kill_at, status=None))
+    stdout, stderr = "".join(run.stdout for run in runs), "".join(run.stderr for run in runs)
+    # A run that finds all the work done has rejected nothing itself.
+    status = 3 if case.rejects and runs[-1].status == 0 and "0 rows in, 0 out" in runs[-1].stderr else runs[-1].status
+    case.check(Result(status, stdout, stderr), f"in {len(runs)} runs")
+
+    if case.expected and any(len(body) > LONG_INPUT for *_, body in sections_of(sections, "input")):
+        # A run with nothing left to do writes only two more checkpoints, so the second would have lived.
+        assert len(runs) > 2, "the first kill did not fall in the middle"
