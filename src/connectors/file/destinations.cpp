@@ -195,7 +195,7 @@ void Destinations::check_earlier(const Destination& to) const {
   site_.surroundings.notify(
       {fmt::format("{} is gone, and the rows that earlier runs wrote to it are not written again", to.path),
        {},
-       "New rows go to a new file of that name. To write all of them, use --discard-state."});
+       "New rows go to a new file of that name. To write all of them, use --discard-state all."});
 }
 
 void Destinations::commit(bool release_streams) {

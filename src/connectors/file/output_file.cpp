@@ -20,7 +20,7 @@ std::optional<std::string> FinishedFile::find(const std::string& path, FileSyste
     if (!status) continue;
     if (status->size == size) return place;
     throw Error::failure(fmt::format("Cannot add rows to {}: it has changed since this job wrote it", path),
-                         "Move it away, and new rows go to a new file; or start over with --discard-state.");
+                         "Move it away, and new rows will go to a new file of that name.");
   }
   return std::nullopt;
 }
