@@ -2,6 +2,8 @@
 
 Inputs are in the page cache and outputs on tmpfs. Penstock is timed as a whole process with default settings, a peer
 by its job alone. With `scale`, Penstock runs alone at --rows and at ten times that, with outputs on disk.
+With `live`, it runs alone on the hub: the cost of checkpoints, recovery, idling and latency.
+With `soak`, it runs three live jobs for --seconds, and watches their memory.
 With `operators`, it runs alone on a query for each operator, at ten and at a million keys.
 With `steps`, it runs alone on a flow for each type of step.
 With `kafka`, it runs the filter between topics of a real broker: CPU per event beside Flink, and latency.
@@ -14,7 +16,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import formats, kafka, operators, scale, speed, steps
+from bench import formats, kafka, live, operators, scale, soak, speed, steps
 from bench.data import generated
 from bench.engines import PEERS, Peer, Penstock
 from bench.machine import ROOT, BenchError, shared_file
@@ -37,7 +39,8 @@ def peer_list(text: str) -> list[Peer]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        usage="%(prog)s [scale] [WORKLOAD...] [options]\n       %(prog)s operators|formats|steps|kafka [options]",
+        usage="%(prog)s [scale] [WORKLOAD...] [options]\n"
+        "       %(prog)s operators|formats|steps|kafka|live|soak [options]",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -50,12 +53,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--rows", type=positive, default=2_000_000, help="rows of each input (default: %(default)s)")
     add("--seed", type=int, default=1, help="the generator's seed (default: %(default)s)")
     add("--runs", type=positive, default=5, help="timed runs, after one to warm up (default: %(default)s)")
+    add("--seconds", type=positive, default=600, help="how long a soak lasts (default: %(default)s)")
     add("--data", type=Path, metavar="DIR", help="read the inputs from here instead of generating them")
     add("--no-check", action="store_true", help="skip comparing the outputs, which takes longer than writing them")
     args = parser.parse_intermixed_args()
 
     args.kafka = args.names == ["kafka"]
-    if args.kafka:
+    if args.kafka or args.names in (["live"], ["soak"]):
         return args
     args.scale = "scale" in args.names
     args.operators = "operators" in args.names
@@ -94,6 +98,10 @@ def find_source(workload: Workload, args: argparse.Namespace) -> Path:
 def run(args: argparse.Namespace) -> bool:
     if args.kafka:
         return kafka.report(find_penstock(args.program), args.rows, args.seed)
+    if args.names == ["live"]:
+        return live.report(find_penstock(args.program).program)
+    if args.names == ["soak"]:
+        return soak.report(find_penstock(args.program).program, args.seconds)
     if args.operators:
         return operators.report(find_penstock(args.program), args.rows, args.seed, args.runs)
     if args.steps:
