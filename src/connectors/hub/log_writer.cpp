@@ -27,7 +27,13 @@ void LogWriter::create(FileSystem& files, const std::string& folder) {
 void LogWriter::mend_if_needed(FileSystem& files, const std::string& folder) {
   LogWriter writer(files, folder);
   writer.enter(Segment::open_last(files, folder));
-  if (!writer.follow_index()) writer.take_turn();
+  if (writer.follow_index()) return;
+  try {
+    files.try_lock(folder + "lock");
+  } catch (const Error&) {
+    return;
+  }
+  writer.take_turn();
 }
 
 LogWriter::LogWriter(FileSystem& files, std::string folder, Retention retention)

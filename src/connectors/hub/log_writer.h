@@ -24,7 +24,7 @@ class LogWriter {
  public:
   // Makes an empty log, unless there is one. `folder` ends in a slash.
   static void create(FileSystem& files, const std::string& folder);
-  // Needs to write only if there is something to mend.
+  // For readers. One that may not write to the folder leaves it to the next writer, and until then sees less.
   static void mend_if_needed(FileSystem& files, const std::string& folder);
 
   LogWriter(FileSystem& files, std::string folder, Retention retention = {});
