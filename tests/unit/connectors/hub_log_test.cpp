@@ -9,7 +9,8 @@
 
 #include "base/machine.h"
 #include "connectors/hub/log_reader.h"
-#include "connectors/hub/log_writer.h"
+#include "connectors/hub/topic.h"
+#include "runtime/simulated_disk.h"
 
 namespace penstock::hub {
 namespace {
@@ -183,6 +184,71 @@ TEST_F(HubLog, WritersTakeTurnsWhileAReaderFollows) {
     std::this_thread::yield();
   }
   EXPECT_EQ(reader.offset(), 3 * each);
+}
+
+// Makes a topic, and appends the same numbered batches on each attempt, while segments roll and expire.
+struct Attempts {
+  static constexpr uint64_t total = 8;
+
+  void run() {
+    const Topic topic = Hub(disk, "/hub").find_or_create("t", {.retention = {.age = 16}});
+    folder = topic.log_folder(0);
+    LogWriter writer(disk, folder, topic.settings.retention);
+    for (uint64_t n = 0; n < total; n += 2) {
+      look();
+      const std::vector batches = {batch_of({std::to_string(n)}, n + 1), batch_of({std::to_string(n + 1)}, n + 2)};
+      seen = std::max(seen, writer.append(batches, static_cast<Time>(100 + 5 * n), 77));
+    }
+    look();
+  }
+
+  // Each message is its own offset, and none that was seen or acknowledged has gone from the end.
+  void look() {
+    LogReader reader(disk, folder);
+    uint64_t offset = reader.offset();
+    for (const std::string& value : read_on(reader)) EXPECT_EQ(value, std::to_string(offset++));
+    EXPECT_GE(offset, seen);
+    seen = offset;
+  }
+
+  bool fails_at(size_t step, SimulatedDisk::Fault fault) {
+    disk.fail_after(step, fault);
+    try {
+      run();
+    } catch (const Error& error) {
+      EXPECT_TRUE(disk.has_failed()) << error.what();
+    }
+    return disk.has_failed();
+  }
+
+  SimulatedDisk disk;
+  std::string folder;
+  uint64_t seen = 0;
+};
+
+TEST(HubCrashes, NoFaultAtAnyStepLosesOrRepeatsAMessage) {
+  using enum SimulatedDisk::Loss;
+  Attempts undisturbed;
+  undisturbed.run();
+  ASSERT_GT(list_segments(undisturbed.disk, undisturbed.folder).front(), 0U);
+
+  std::mt19937 random(1);
+  for (const auto fault : {SimulatedDisk::Fault::crash, SimulatedDisk::Fault::full}) {
+    for (const auto loss : {none, all, part, part, part}) {
+      size_t step = 0;
+      for (;; ++step) {
+        SCOPED_TRACE(step);
+        Attempts attempts;
+        if (!attempts.fails_at(step, fault)) break;
+        attempts.disk.restart(loss, random);
+        attempts.fails_at(random() % 40, SimulatedDisk::Fault::crash);
+        attempts.disk.restart(random() % 2 == 0 ? all : part, random);
+        attempts.run();
+        EXPECT_EQ(attempts.seen, Attempts::total);
+      }
+      EXPECT_GT(step, 40U);
+    }
+  }
 }
 
 }  // namespace
