@@ -181,8 +181,9 @@ class LocalFileSystem final : public FileSystem {
     std::filesystem::path reached;
     for (const std::filesystem::path& name : std::filesystem::path(path)) {
       const std::string parent = reached;
+      reached /= name;
       std::error_code problem;
-      if (std::filesystem::create_directory(reached /= name, problem)) sync_folder(parent);
+      if (std::filesystem::create_directory(reached, problem)) sync_folder(parent);
       check(problem, "create the folder", path);
     }
   }

@@ -25,6 +25,7 @@ class SharedLibrary {
 };
 
 // In a struct with a SharedLibrary called `library`: a member that stands for the library's function of that name.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a name cannot take them.
 #define PENSTOCK_IMPORT(function) decltype(&::function) function = library.find<decltype(::function)>(#function)
 
 }  // namespace penstock

@@ -51,6 +51,7 @@ bool is_live(const Plan& plan, NodeId node) {
 
 std::vector<bool> live_nodes(const Plan& plan) {
   std::vector<bool> live;
+  live.reserve(plan.nodes.size());
   for (const Node& node : plan.nodes)
     live.push_back(is_live_scan(node) ||
                    std::ranges::any_of(node.inputs, [&](NodeId input) -> bool { return live[input]; }));
