@@ -104,6 +104,7 @@ class FileSource final : public WholeFileSource {
     }
     // The oldest first, so that a renamed file takes its record along before another is judged by it.
     std::vector<const InputFile*> by_age;
+    by_age.reserve(inputs.size());
     for (const InputFile& input : inputs) by_age.push_back(&input);
     std::ranges::sort(by_age, {}, [](const InputFile* input) { return input->status.modified; });
     for (const InputFile* input : by_age) add_if_unread(*input);
