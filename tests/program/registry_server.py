@@ -6,7 +6,7 @@ import re
 import struct
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -30,6 +30,7 @@ class Version:
     id: int
     metadata_id: int
     number: int
+    references: list = field(default_factory=list)  # Versions whose types it uses.
 
     @property
     def schema(self):
@@ -38,6 +39,10 @@ class Version:
     @property
     def guid(self):
         return uuid.uuid5(uuid.NAMESPACE_OID, self.text)
+
+    def content(self):
+        used = [{"name": each.subject, "subject": each.subject, "version": each.number} for each in self.references]
+        return {"schema": self.text} | ({"references": used} if used else {})
 
     def prefix(self, framing="confluent"):
         return {
@@ -128,16 +133,11 @@ class Registry:
         def described(version, missing):
             if not version:
                 return 404, {"error_code": missing, "message": "Not found"}
-            return 200, {
-                "subject": version.subject,
-                "id": version.id,
-                "version": version.number,
-                "schema": version.text,
-            }
+            return 200, {"subject": version.subject, "id": version.id, "version": version.number} | version.content()
 
         if match := re.fullmatch("GET /schemas/(?:ids|guids)/([^/]+)", request):
             version = self._by_id(match[1])
-            return (200, {"schema": version.text}) if version else described(None, 40403)
+            return (200, version.content()) if version else described(None, 40403)
         if match := re.fullmatch("GET /subjects/([^/]+)/versions/([^/]+)", request):
             return described(self._numbered(*match.groups()), 40401)
         if match := re.fullmatch("POST /subjects/([^/]+)", request):
@@ -196,7 +196,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_POST = do_GET
+    def do_POST(self):
+        self.do_GET()
 
     def log_message(self, *_):
         pass

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "data/json_text.h"
+#include "data/nested.h"
 #include "formats/avro/schema.h"
 
 namespace penstock {
@@ -16,6 +17,7 @@ using avro::member;
 
 constexpr Duration miss_lifetime = 5 * one_second;
 constexpr size_t max_misses = 10'000;
+constexpr size_t max_references = 1000;
 
 std::string as_json(std::string_view text) {
   Buffer json;
@@ -119,11 +121,7 @@ SchemaRegistry::Found SchemaRegistry::fetch(const SchemaId& id) {
 }
 
 std::optional<SchemaRegistry::Found> SchemaRegistry::fetch(const std::string& path) {
-  Answer answer = ask(path);
-  // Asks for the types of other subjects to be written out in it.
-  if (const Value others = member(answer.body, "references"); others.is_nested() && !others.bytes().empty()) {
-    answer = ask(path + "?format=resolved");
-  }
+  const Answer answer = ask(path);
   if (!answer.is_found()) return std::nullopt;
   if (const Value type = member(answer.body, "schemaType"); type.is_textual() && type.bytes() != "AVRO") {
     return std::unexpected(fmt::format("its schema is not Avro but {:?}", type.bytes().substr(0, 20)));
@@ -135,7 +133,27 @@ std::optional<SchemaRegistry::Found> SchemaRegistry::fetch(const std::string& pa
     schema.id.metadata = integer_in(member(answer.body, "schemaMetadataId"));
     schema.id.version = static_cast<int32_t>(integer_in(member(answer.body, "version")));
   }
+  std::set<std::string> paths;
+  std::vector<std::string> others;
+  fetch_references(answer.body, paths, others);
+  if (!others.empty()) schema.json = avro::schema_with_types(schema.json, others);
   return schema;
+}
+
+void SchemaRegistry::fetch_references(Value body, std::set<std::string>& paths, std::vector<std::string>& schemas) {
+  const OwnedValue references(member(body, "references"));
+  if (references.get().type() != Type::array) return;
+  for (const Value reference : elements_of(references.get())) {
+    const std::string path =
+        version_path(text_in(member(reference, "subject")), integer_in(member(reference, "version")));
+    // One that is left out shows as a type that is not defined.
+    if (paths.size() == max_references || !paths.insert(path).second) continue;
+    const Answer answer = ask(path);
+    if (!answer.is_found()) continue;
+    std::string schema = text_in(member(answer.body, "schema"));
+    fetch_references(answer.body, paths, schemas);
+    schemas.push_back(std::move(schema));
+  }
 }
 
 std::string SchemaRegistry::version_path(const std::string& subject, std::optional<uint64_t> version) const {

@@ -4,7 +4,9 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "base/arena.h"
 #include "connectors/http/http_client.h"
@@ -53,6 +55,8 @@ class SchemaRegistry {
   // A POST if there is a body.
   Answer ask(const std::string& path, const std::string& body = {});
   Found fetch(const SchemaId& id);
+  // Adds the schemas that an answer's refers to, each after those that it refers to in turn.
+  void fetch_references(Value body, std::set<std::string>& paths, std::vector<std::string>& schemas);
   // None if it is not found.
   std::optional<Found> fetch(const std::string& path);
   std::string version_path(const std::string& subject, std::optional<uint64_t> version) const;

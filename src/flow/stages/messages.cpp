@@ -39,6 +39,8 @@ class FormatReader {
     if (options_.registry) add_registry(*options_.registry, format);
     refuse_if(has_schema_id(format.framing) && !options_.registry, "This framing needs a registry",
               "Set 'registry' to its URL.");
+    refuse_if(format.framing == Framing::container && options_.registry, "A container holds its own schema",
+              "Remove 'registry' or 'framing'.");
     refuse_if(format.framing == Framing::bare && !has_schema, "Bare Avro needs a schema",
               "Set 'schema', or a 'registry' that has it.");
     return format;
@@ -118,8 +120,7 @@ PayloadFormat MessageInputOptions::payload_format(const Lowering& stage, const s
   reader.refuse_if(!is_bare && (is_given(schema) || is_given(subject) || version),
                    "With this framing each message says what its schema is",
                    "If messages are bare datums, set 'framing: bare'. To convert them all, set 'reader_schema'.");
-  reader.refuse_if(registry && (is_given(schema) || result.framing == Framing::container),
-                   "The registry would not be used", "Remove 'registry', or else 'schema' or 'framing'.");
+  reader.refuse_if(registry && is_given(schema), "'schema' and 'registry' both say what the schema is", "Remove one.");
   if (is_bare) reader.choose_subject(result, topic);
   result.reader_schema = read_avro_schema(stage, reader_schema);
   result.compression = compression.chosen.value_or(Compression::none);

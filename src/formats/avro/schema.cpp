@@ -1,6 +1,7 @@
 #include "formats/avro/schema.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -19,6 +20,8 @@ using Meaning = Logical::Meaning;
 // In the order of the enum.
 constexpr std::string_view kind_names[] = {"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                            "string", "fixed",   "enum", "array", "map",   "record", "union"};
+
+constexpr std::string_view other_types_key = "penstock.types";
 
 struct TimeType {
   std::string_view name;
@@ -162,11 +165,19 @@ Value member(Value object, std::string_view name) {
 
 std::string_view name_of(Kind kind) { return kind_names[static_cast<size_t>(kind)]; }
 
+std::string schema_with_types(std::string_view json, const std::vector<std::string>& others) {
+  return fmt::format(R"({{"{}":[{}],"type":{}}})", other_types_key, fmt::join(others, ","), json);
+}
+
 Schema::Schema(std::string_view json) {
   if (!is_valid_utf8(json)) throw Error::failure("it is not valid UTF-8");
   const Value parsed = parse_json(json, arena_, deepest_nesting);
   if (parsed.is_error()) throw Error::failure(fmt::format("it is not JSON: {}", parsed.reason()));
-  root_ = Parser(nodes_).parse(parsed, {});
+  Parser parser(nodes_);
+  if (const Value others = member(parsed, other_types_key); others.type() == Type::array) {
+    for (const Value other : elements_of(others)) parser.parse(other, {});
+  }
+  root_ = parser.parse(parsed, {});
   if (root_->kind == Kind::record) return;
   Node& record = nodes_.emplace_back(Kind::record);
   record.fields.push_back({.name = "value", .true_name = "value", .type = root_});

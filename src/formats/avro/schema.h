@@ -63,6 +63,9 @@ struct Node {
   std::vector<Field> fields;
 };
 
+// The JSON of a schema that also has the named types of others, each of which may use those before it.
+std::string schema_with_types(std::string_view json, const std::vector<std::string>& others);
+
 class Schema {
  public:
   // Throws an Error whose message reads as the end of a sentence.
