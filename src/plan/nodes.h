@@ -48,6 +48,7 @@ enum class Attribute : uint8_t {
   key,          // Text, or binary if it is not UTF-8.
   headers,      // A record.
   arrival,      // The time that its source stamped it with. The runtime fills this one.
+  place,        // Integer: how many rows of its message come before it. NULL for files.
 };
 
 struct FieldRequest {

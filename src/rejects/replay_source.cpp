@@ -75,7 +75,7 @@ class ReplayReader final : public Reader, private DecodeTarget, private ReadOutp
   // The fields that rows get from their messages.
   void fill_stand_ins(Batch& batch) {
     const Message message{.time = line_.note->time};
-    envelopes_.fill(batch, partition(), std::vector(batch.size, &message));
+    envelopes_.fill(batch, partition(), std::vector(batch.size, RowOrigin{&message}));
   }
 
   Position next_position() {

@@ -87,8 +87,8 @@ Value as_record(const ReplayNote& note, const Scan& scan, const RunOptions& opti
 }  // namespace
 
 std::string_view attribute_key(Attribute attribute) {
-  constexpr auto keys =
-      std::to_array<std::string_view>({"source", "source_time", "offset", "partition", "key", "headers", "arrival"});
+  constexpr auto keys = std::to_array<std::string_view>(
+      {"source", "source_time", "offset", "partition", "key", "headers", "arrival", "place"});
   return keys.at(std::to_underlying(attribute));
 }
 

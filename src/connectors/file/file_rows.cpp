@@ -75,7 +75,11 @@ void FileRows::reject_at(Position position, std::string_view raw, std::string_vi
   const std::array attributes = {
       Field{attribute_key(Attribute::source_name), Value::text(name_.view())},
       Field{attribute_key(Attribute::source_time), Value::time(label_->modified)},
-      Field{attribute_key(Attribute::offset), Value::integer(static_cast<int64_t>(label_->offset_of(position)))}};
+      Field{attribute_key(Attribute::offset), Value::integer(static_cast<int64_t>(label_->offset_of(position)))},
+      Field{attribute_key(Attribute::partition)},
+      Field{attribute_key(Attribute::key)},
+      Field{attribute_key(Attribute::headers)},
+      Field{attribute_key(Attribute::place)}};
   in_output_ = true;
   output_->reject_replayable(position, raw, reason,
                              {decoder_ ? decoder_->format() : RecordFormat(), arrival_, attributes});

@@ -10,8 +10,7 @@
 namespace penstock {
 namespace {
 
-// The columns that Stream Analytics gives to events from a hub. Rows must not depend on when they are processed, so
-// that time is their arrival too.
+// The columns that Stream Analytics gives to events from a hub.
 constexpr std::pair<std::string_view, Attribute> stand_ins[] = {{"EventEnqueuedUtcTime", Attribute::source_time},
                                                                 {"EventProcessedUtcTime", Attribute::source_time},
                                                                 {"PartitionId", Attribute::partition}};
@@ -37,17 +36,18 @@ bool EnvelopeColumns::stands_in(std::string_view field) {
   return std::ranges::any_of(stand_ins, [&](const auto& known) { return same_name(known.first, field); });
 }
 
-void EnvelopeColumns::fill(Batch& batch, const MessagePartition& partition, std::span<const Message* const> messages) {
+void EnvelopeColumns::fill(Batch& batch, const MessagePartition& partition, std::span<const RowOrigin> origins) {
   for (const auto& [column, attribute, is_stand_in] : wanted_) {
     auto* values = batch.arena->allocate<Value>(batch.size);
     const bool varies = attribute != Attribute::source_name && attribute != Attribute::partition;
     const Message* last = nullptr;
     Value value;
     for (const Row row : batch.rows) {
-      if (last == nullptr || (varies && messages[row] != last)) {
-        last = messages[row];
+      if (last == nullptr || (varies && origins[row].message != last)) {
+        last = origins[row].message;
         value = value_of(attribute, partition, *last, *batch.arena);
       }
+      if (attribute == Attribute::place) value = Value::integer(origins[row].place);
       values[row] = is_stand_in && !batch.columns[column][row].is_absent() ? batch.columns[column][row] : value;
     }
     batch.columns[column] = Column(values);
@@ -61,6 +61,7 @@ std::span<const Field> EnvelopeColumns::attributes_of(const MessagePartition& pa
                                     Attribute::partition, Attribute::key, Attribute::headers}) {
     attributes_.push_back({attribute_key(attribute), value_of(attribute, partition, message, arena_)});
   }
+  attributes_.push_back({attribute_key(Attribute::place), Value::integer(0)});
   return attributes_;
 }
 

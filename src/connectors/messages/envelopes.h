@@ -10,6 +10,11 @@
 
 namespace penstock {
 
+struct RowOrigin {
+  const Message* message = nullptr;
+  uint32_t place = 0;  // Among the rows of that message.
+};
+
 // Fills the columns that tell of rows' messages, not of their values. For one thread.
 class EnvelopeColumns {
  public:
@@ -18,8 +23,7 @@ class EnvelopeColumns {
   // Whether rows that lack a field of this name get it from their message.
   static bool stands_in(std::string_view field);
 
-  // `messages` has the message of each row.
-  void fill(Batch& batch, const MessagePartition& partition, std::span<const Message* const> messages);
+  void fill(Batch& batch, const MessagePartition& partition, std::span<const RowOrigin> origins);
   // All of them, named by `attribute_key`. They last until the next call.
   std::span<const Field> attributes_of(const MessagePartition& partition, const Message& message);
 

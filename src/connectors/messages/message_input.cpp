@@ -18,8 +18,8 @@ namespace {
 
 // Below its input, a position has the partition's rank, the low bits of the offset, and the row's place in its message.
 // Rows beyond the last place share it, and keep their order as equals do.
-constexpr int place_bits = 10;
-constexpr int offset_bits = 34;
+constexpr int place_bits = 12;
+constexpr int offset_bits = 32;
 constexpr int rank_shift = offset_bits + place_bits;
 constexpr uint64_t offset_mask = (uint64_t{1} << offset_bits) - 1;
 constexpr uint32_t last_place = (1U << place_bits) - 1;
@@ -189,16 +189,16 @@ class SliceDecoder final : public MessageDecoder, private DecodeTarget {
   void emit(Batch& batch) override {
     auto* times = batch.arena->allocate<Time>(batch.size);
     auto* positions = batch.arena->allocate<Position>(batch.size);
-    auto* messages = batch.arena->allocate<const Message*>(batch.size);
+    auto* origins = batch.arena->allocate<RowOrigin>(batch.size);
     for (const Row row : batch.rows) {
       const size_t owner = owners_[document_at(batch.positions[row])];
-      messages[row] = &slice_[owner];
+      origins[row] = {&slice_[owner], tallies_[owner].rows++};
       times[row] = slice_[owner].time;
-      positions[row] = position_in(slice_[owner], tallies_[owner].rows++);
+      positions[row] = position_in(slice_[owner], origins[row].place);
     }
     batch.times = times;
     batch.positions = positions;
-    envelopes_.fill(batch, *partition_, {messages, batch.size});
+    envelopes_.fill(batch, *partition_, {origins, batch.size});
     new_rows_ += batch.size;
     output_->emit(batch);
   }

@@ -6,7 +6,6 @@
 
 #include "base/units.h"
 #include "connectors/messages/value_encoder.h"
-#include "data/json_text.h"
 #include "operators/formulas.h"
 
 namespace penstock {
@@ -19,11 +18,6 @@ struct MessageOutput::Shared {
 };
 
 namespace {
-
-MaybeBytes bytes_of(Value value, Arena& arena) {
-  if (value.is_null()) return std::nullopt;
-  return value.type() == Type::binary ? value.bytes() : display_text(value, arena);
-}
 
 class EncodingParcel final : public MessageParcel {
  public:

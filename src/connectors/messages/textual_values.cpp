@@ -55,7 +55,7 @@ class TextEncoder final : public ValueEncoder {
     if (values.size() > 1) {
       return fmt::format("a message of text holds one field, but it has {}", format_count(values.size()));
     }
-    if (!values.empty()) value.append(display_text(values[0], *batch.arena));
+    if (!values.empty()) value.append(bytes_of(values[0], *batch.arena).value_or(""));
     return {};
   }
 
@@ -81,6 +81,11 @@ class TextualValues final : public ValueFormat {
 };
 
 }  // namespace
+
+MaybeBytes bytes_of(Value value, Arena& arena) {
+  if (value.is_null()) return std::nullopt;
+  return value.type() == Type::binary ? value.bytes() : display_text(value, arena);
+}
 
 std::unique_ptr<ValueFormat> textual_values(const PayloadFormat& format) {
   return std::make_unique<TextualValues>(format);

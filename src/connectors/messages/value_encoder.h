@@ -3,12 +3,16 @@
 #include <memory>
 #include <string>
 
+#include "connectors/messages/message.h"
 #include "connectors/messages/payload.h"
 #include "data/batch.h"
 #include "data/row_shape.h"
 #include "runtime/connector.h"
 
 namespace penstock {
+
+// Binary as it is, none for NULL, and anything else as text.
+MaybeBytes bytes_of(Value value, Arena& arena);
 
 // Makes the value of one message after another. For one thread.
 class ValueEncoder {

@@ -103,7 +103,11 @@ ExprPtr resolve_metadata(Context& context, const RowShape& shape, ExprPtr proper
   static constexpr auto attributes =
       std::to_array<std::pair<Attribute, const char*>>({{Attribute::source_name, "source_name"},
                                                         {Attribute::source_time, "source_time"},
-                                                        {Attribute::offset, "offset"}});
+                                                        {Attribute::offset, "offset"},
+                                                        {Attribute::partition, "partition"},
+                                                        {Attribute::key, "key"},
+                                                        {Attribute::headers, "headers"},
+                                                        {Attribute::place, "place"}});
   std::vector<ExprPtr> arguments = {std::move(property)};
   for (const auto& [attribute, name] : attributes) {
     arguments.push_back(
