@@ -40,6 +40,7 @@ std::optional<Origin> FileLocator::locate(Position position) {
   std::unique_lock lock(mutex_);
   const auto after = std::ranges::upper_bound(stretches_, position, {}, &Stretch::first);
   if (after == stretches_.begin() || position >= after[-1].end) return std::nullopt;
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it is used without the lock.
   const Stretch stretch = after[-1];
   lock.unlock();
   Origin origin{stretch.name, (position - stretch.start) >> stretch.position_bits};
