@@ -141,7 +141,7 @@ def killer(tmp_path_factory):
 
 @each_case
 def test_golden_killed_and_restored(penstock, killer, kind, sections):
-    """Each run is killed after three times as many checkpoints as the last, which leaves nothing to be printed twice."""
+    """Each run gets three times as far as the last. It dies at a checkpoint, so nothing is printed twice."""
     case = Case(penstock, kind, sections)
     command = [*case.command, "--state", "state", "--set", "checkpoint_interval=0s", "--set", "batch_size=1"]
     runs = []

@@ -22,7 +22,7 @@ QUERIES = {
 }
 FLOW = """penstock: 1
 parameters: {{query: {{}}}}
-settings: {{out_of_order: 1m}}
+settings: {{out_of_order: 5m}}
 inputs:
   CallStream: {{type: file, {input}}}
 steps:
@@ -68,10 +68,10 @@ class Trial:
         assert self.seen.items() <= now.items(), "a finished file has changed"
         self.seen = now
 
-    def check(self):
+    def check(self, arrange=list):
         self.look()
         assert self.penstock.files("out") == list(self.seen)
-        assert self.output("out") == self.expected
+        assert arrange(self.output("out").splitlines()) == arrange(self.expected.splitlines())
         raw = [[row["raw"] for row in self.penstock.rows(f"{folder}.rejects")] for folder in ("out", "calm")]
         assert raw[0] == raw[1]
 
@@ -131,8 +131,7 @@ def test_a_live_job(penstock, query, source, deliver):
     trial = Trial(penstock, query, max(10_000, 500 * KILLS))
     command = trial.command("out", source, "max_age: 100ms")
     penstock.write("in/calls.jsonl", "")
-    # A last call, much later, closes every window. It gives no row while its own stays open.
-    calls = [*trial.calls, '{"CallRecTime":"2026-06-01T00:00:00Z","CallingIMSI":"0"}\n']
+    calls = trial.calls
     size = len(calls) // (4 * KILLS) + 1
     pieces = list(enumerate("".join(calls[first : first + size]) for first in range(0, len(calls), size)))
 
@@ -158,9 +157,12 @@ def test_a_live_job(penstock, query, source, deliver):
         growths += len(trial.seen) > before
     assert growths > 0
 
+    # A last call, much later, closes every window. It gives no row while its own stays open.
+    deliver(penstock, '{"CallRecTime":"2026-06-01T00:00:00Z","CallingIMSI":"0"}\n', len(pieces))
     with LiveJob(penstock, *command, *trial.variation()) as job:
         job.wait_until(lambda: len(trial.output("out")) >= len(trial.expected))
         job.wait_until_running()
         job.process.terminate()
         assert job.process.wait(120) in (0, 3)
-    trial.check()
+    # Files that arrive as a job starts may be taken in another order, which reorders rows of equal times.
+    trial.check(sorted if deliver is watch_a_folder else list)

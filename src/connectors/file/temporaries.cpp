@@ -77,7 +77,7 @@ void Temporaries::save_path(std::string_view path, Buffer& out) const {
 
 std::string Temporaries::restore_path(Unpacker& in) const {
   const auto base = in.get<PathBase>();
-  const std::string rest(in.bytes());
+  std::string rest(in.bytes());
   if (base == PathBase::none) return rest;
   return (base == PathBase::root ? root_ : state_folder_) + rest;
 }
