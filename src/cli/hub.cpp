@@ -89,6 +89,7 @@ void send(const Hub& hub, const HubArguments& arguments) {
   std::optional<uint32_t> chosen = requested_partition(arguments, topic);
   if (!chosen && arguments.key) chosen = topic.partition_of(*arguments.key);
   std::vector<LogWriter> logs;
+  logs.reserve(topic.settings.partitions);
   for (uint32_t partition = 0; partition < topic.settings.partitions; ++partition) {
     logs.emplace_back(files, topic.log_folder(partition), topic.settings.retention);
   }

@@ -211,7 +211,10 @@ class HubSource final : public Source {
     const Duration now = monotonic_ticks();
     if (now - last_look_ < look_interval) return;
     last_look_ = now;
-    if (!topic_ && (topic_ = hub_->find(config_.topic))) open_partitions();
+    if (!topic_) {
+      topic_ = hub_->find(config_.topic);
+      if (topic_) open_partitions();
+    }
     for (Log& log : logs_) log.may_have_more = true;
   }
 
