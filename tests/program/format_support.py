@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import zlib
 
 import fastavro
@@ -9,11 +10,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-every_split = pytest.mark.parametrize(
-    "split",
-    [("--threads", "1"), ("--threads", "4"), ("--threads", "4", "--set", "batch_size=1")],
-    ids=["one-thread", "four-threads", "tiny-batches"],
-)
+
+def splits(tiny):
+    return pytest.mark.parametrize(
+        "split",
+        [("--threads", "1"), ("--threads", "4"), ("--threads", "4", "--set", f"batch_size={tiny}")],
+        ids=["one-thread", "four-threads", "tiny-batches"],
+    )
+
+
+every_split = splits(1)
+# Under a sanitizer, thousands of batches take too long.
+every_split_of_many_rows = splits(64 if os.environ.get("PENSTOCK_SANITIZED") else 1)
 
 
 def select(penstock, path, *args, sql="SELECT * FROM i", **options):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import PROGRAM
-from format_support import every_split, select
+from format_support import every_split_of_many_rows, select
 
 ROWS = [
     {"n": n, "t": None if n % 7 == 0 else f"é{n % 100}", "r": {"a": list(range(n % 4)), "b": n % 2 == 0}}
@@ -24,7 +24,7 @@ def write(penstock, table, name="in.parquet", **options):
     return (penstock.folder / name).read_bytes()
 
 
-@every_split
+@every_split_of_many_rows
 @pytest.mark.parametrize(
     "options",
     [

@@ -9,7 +9,7 @@ import resource
 
 import pyarrow as pa
 import pytest
-from format_support import convert, every_split, select, unzstd
+from format_support import convert, every_split, every_split_of_many_rows, select, unzstd
 
 CODECS = {
     "gz": (gzip.compress, gzip.decompress),
@@ -45,7 +45,7 @@ def test_writing_lines(penstock):
 
 
 @every_codec
-@every_split
+@every_split_of_many_rows
 def test_members_are_read_one_after_another(penstock, extension, split):
     pack, plain = CODECS[extension][0], TABLE.encode()
     penstock.write(f"in.CSV.{extension}", pack(plain[:16]) + pack(b"") + pack(plain[16:]))
@@ -84,7 +84,7 @@ def test_a_bomb_is_refused_at_the_record_limit(penstock):
 
 
 @every_codec
-@every_split
+@every_split_of_many_rows
 def test_compressed_output_holds_the_plain_file(penstock, extension, split):
     penstock.write("in.jsonl", [{"n": n, "t": "text " * 100} for n in range(5000)] + [{"late": 1}])
     for name in ("out.csv", "out.jsonl"):
@@ -105,7 +105,7 @@ def test_compressed_series_and_empty_files(penstock):
     assert unzstd((penstock.folder / "none.jsonl.zst").read_bytes()) == b""
 
 
-@every_split
+@every_split_of_many_rows
 @pytest.mark.parametrize(
     ("content", "encoding"),
     [
@@ -145,7 +145,7 @@ def test_text_that_cannot_be_decoded_names_the_setting(penstock, content, encodi
     assert message in select(penstock, "in.csv", *options, status=status).stderr
 
 
-@every_split
+@every_split_of_many_rows
 def test_json_rows_keep_their_own_fields_when_taken_apart(penstock, split):
     shapes = [
         '{"a":1,"b":2,"b":3,"c":4}',

@@ -9,7 +9,7 @@ import fastavro
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from format_support import Container, convert, every_split, read_avro, read_parquet, select
+from format_support import Container, convert, every_split, every_split_of_many_rows, read_avro, read_parquet, select
 
 READERS = {"avro": read_avro, "parquet": read_parquet}
 both = pytest.mark.parametrize("kind", READERS)
@@ -57,7 +57,7 @@ def many_rows():
 
 
 @both
-@every_split
+@every_split_of_many_rows
 def test_other_readers_and_we_get_equal_values(penstock, many_rows, kind, split):
     penstock.write("in.jsonl", many_rows)
     convert(penstock, "in.jsonl", f"out.{kind}", *split)
@@ -146,7 +146,7 @@ def test_parquet_statistics(penstock):
 
 
 @both
-@every_split
+@every_split_of_many_rows
 def test_a_single_file_gets_columns_and_types_that_come_late(penstock, kind, split):
     filler = "x" * 4000
     rows = [{"n": n, "big": n + 0.5, "later": None, "r": {}, "t": filler} for n in range(9000)]
