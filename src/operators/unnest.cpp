@@ -10,7 +10,9 @@ namespace {
 
 template <class Item>
 bool has_several(NestedItems<Item> items) {
-  return items != items.end() && ++items != items.end();
+  if (items == items.end()) return false;
+  ++items;
+  return items != items.end();
 }
 
 class UnnestTransform final : public Transform {
