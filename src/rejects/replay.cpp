@@ -102,6 +102,7 @@ std::vector<Diagnostic> Replay::warn_of_combined_rows() const {
     if (is_replayed.back() && combines_rows(node)) stages.insert(node.stage);
   }
   std::vector<Diagnostic> warnings;
+  warnings.reserve(stages.size());
   for (const StageId stage : stages) {
     warnings.push_back(
         {fmt::format("'{}' combines rows, and saw only those that were replayed", plan.stages[stage].name),

@@ -26,7 +26,7 @@ using AddressList = std::unique_ptr<addrinfo, decltype([](addrinfo* list) { free
 AddressList look_up(const std::string& address, uint16_t port, int type) {
   const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = type};
   addrinfo* found = nullptr;
-  getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found);
+  if (getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) return nullptr;
   return AddressList(found);
 }
 
