@@ -33,36 +33,18 @@ FolderEvents::Change change_of(uint32_t mask) {
 }  // namespace
 
 FolderEvents::FolderEvents(FileTree& tree, const std::string& path, Surroundings& surroundings)
-    : tree_(tree), descriptor_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), outage_(surroundings, "Some of " + path) {}
-
-FolderEvents::~FolderEvents() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-}
-
-std::optional<int> FolderEvents::descriptor() const {
-  return descriptor_ >= 0 ? std::optional(descriptor_) : std::nullopt;
-}
+    : tree_(tree), outage_(surroundings, "Some of " + path) {}
 
 void FolderEvents::take_events(const std::function<void(const std::string&, Change)>& on_change) {
-  std::array<char, size_t{16} << 10> bytes;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  // A writer that never rests must not keep the job here.
-  for (int reads = 0; reads < 64; ++reads) {
-    const ssize_t size = descriptor_ < 0 ? 0 : ::read(descriptor_, bytes.data(), bytes.size());
-    if (size <= 0) return;
-    for (const char* at = bytes.data(); at < bytes.data() + size;) {
-      const auto mask = load<uint32_t>(at + offsetof(inotify_event, mask));
-      const auto name_size = load<uint32_t>(at + offsetof(inotify_event, len));
-      const auto folder = folders_.find(load<int>(at + offsetof(inotify_event, wd)));
-      at += sizeof(inotify_event);
-      if (folder == folders_.end() || name_size == 0 || (mask & IN_ISDIR) != 0) {
-        list_soon();
-        if (folder != folders_.end() && (mask & IN_IGNORED) != 0) folders_.erase(folder);
-      } else {
-        on_change(folder->second + at, change_of(mask));
-      }
-      at += name_size;
+  watch_.take_events([&](const FolderWatch::Event& event) {
+    const auto folder = folders_.find(event.watch);
+    if (folder == folders_.end() || event.name.empty() || (event.mask & IN_ISDIR) != 0) {
+      list_soon();
+      if (folder != folders_.end() && (event.mask & IN_IGNORED) != 0) folders_.erase(folder);
+    } else {
+      on_change(folder->second + std::string(event.name), change_of(event.mask));
     }
-  }
+  });
 }
 
 void FolderEvents::list_if_due(const std::function<void(const FileListing&)>& use) {
@@ -86,7 +68,7 @@ void FolderEvents::list_if_due(const std::function<void(const FileListing&)>& us
 
 bool FolderEvents::watch(const std::string& folder) {
   constexpr uint32_t wanted = IN_CREATE | IN_MODIFY | IN_CLOSE_WRITE | IN_MOVE | IN_DELETE | IN_MOVE_SELF | IN_ONLYDIR;
-  const int watch = ::inotify_add_watch(descriptor_, folder.empty() ? "." : folder.c_str(), wanted);
+  const int watch = watch_.add(folder, wanted);
   return watch >= 0 && folders_.insert_or_assign(watch, folder).second;
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "base/folder_watch.h"
 #include "connectors/file/input_files.h"
 #include "runtime/outage.h"
 
@@ -19,12 +20,9 @@ class FolderEvents {
 
   // All outlive it.
   FolderEvents(FileTree& tree, const std::string& path, Surroundings& surroundings);
-  FolderEvents(const FolderEvents&) = delete;
-  FolderEvents& operator=(const FolderEvents&) = delete;
-  ~FolderEvents();
 
   // Readable while there are events.
-  std::optional<int> descriptor() const;
+  std::optional<int> descriptor() const { return watch_.descriptor(); }
   // Tells of the changes to any file in the listed folders, whether it is the input's or not.
   void take_events(const std::function<void(const std::string& path, Change)>& on_change);
   // Lists the files if it is time. All the work of `use` counts as the listing's cost.
@@ -37,7 +35,7 @@ class FolderEvents {
   bool watch(const std::string& folder);
 
   FileTree& tree_;
-  int descriptor_;
+  FolderWatch watch_;
   absl::flat_hash_map<int, std::string> folders_;
   Outage outage_;
   bool is_in_reach_ = true;

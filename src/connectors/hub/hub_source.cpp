@@ -1,12 +1,13 @@
 #include "connectors/hub/hub_source.h"
 
 #include <fmt/format.h>
+#include <sys/inotify.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "base/folder_watch.h"
 #include "base/units.h"
-#include "connectors/hub/folder_watch.h"
 #include "connectors/hub/log_reader.h"
 #include "connectors/hub/topic.h"
 #include "connectors/messages/message_input.h"
@@ -160,7 +161,7 @@ class HubSource final : public Source {
     place_.topic_id = topic_->id;
     for (uint32_t number = 0; number < topic_->settings.partitions; ++number) {
       const std::string folder = topic_->log_folder(number);
-      if (watch_) watch_->add(folder);
+      if (watch_) watches_.push_back(watch_->add(folder, IN_MODIFY));
       Log& log = logs_.emplace_back(LogReader(surroundings_->files, folder));
       partitions_.push_back({number, partition_name(number)});
       if (number == place_.offsets.size()) place_.offsets.push_back(log.reader.offset_at(place_.start));
@@ -207,7 +208,10 @@ class HubSource final : public Source {
   }
 
   void look_for_changes() {
-    watch_->take_changes([&](size_t number) { logs_[number].may_have_more = true; });
+    watch_->take_events([&](const FolderWatch::Event& event) {
+      const auto found = std::ranges::find(watches_, event.watch);
+      if (found != watches_.end()) logs_[static_cast<size_t>(found - watches_.begin())].may_have_more = true;
+    });
     const Duration now = monotonic_ticks();
     if (now - last_look_ < look_interval) return;
     last_look_ = now;
@@ -248,6 +252,7 @@ class HubSource final : public Source {
   std::optional<Hub> hub_;
   std::optional<Topic> topic_;
   std::optional<FolderWatch> watch_;
+  std::vector<int> watches_;  // By partition.
   Duration last_look_ = 0;
 
   std::vector<Log> logs_;

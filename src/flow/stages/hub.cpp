@@ -9,6 +9,7 @@
 #include "connectors/hub/hub_sink.h"
 #include "connectors/hub/hub_source.h"
 #include "connectors/hub/topic.h"
+#include "flow/stages/delivery.h"
 #include "flow/stages/messages.h"
 #include "flow/stages/stages.h"
 #include "plan/ancestry.h"
@@ -17,15 +18,11 @@ namespace penstock::flow {
 namespace {
 
 enum class LostOffsets : uint8_t { stop, skip };
-enum class Delivery : uint8_t { exactly_once, at_least_once };
 
 }  // namespace
 
 template <>
 inline constexpr Choices<LostOffsets> choices<LostOffsets> = {{"stop", LostOffsets::stop}, {"skip", LostOffsets::skip}};
-template <>
-inline constexpr Choices<Delivery> choices<Delivery> = {{"exactly_once", Delivery::exactly_once},
-                                                        {"at_least_once", Delivery::at_least_once}};
 
 namespace {
 

@@ -9,20 +9,13 @@
 #include <utility>
 
 #include "base/text.h"
+#include "flow/stages/delivery.h"
 #include "flow/stages/messages.h"
 #include "flow/stages/stages.h"
 #include "plan/ancestry.h"
 
 namespace penstock::flow {
-namespace {
 
-enum class Delivery : uint8_t { exactly_once, at_least_once };
-
-}  // namespace
-
-template <>
-inline constexpr Choices<Delivery> choices<Delivery> = {{"exactly_once", Delivery::exactly_once},
-                                                        {"at_least_once", Delivery::at_least_once}};
 template <>
 inline constexpr Choices<kafka::Mechanism> choices<kafka::Mechanism> = {{"plain", kafka::Mechanism::plain},
                                                                         {"scram-sha-256", kafka::Mechanism::scram_256},

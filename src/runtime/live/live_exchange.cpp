@@ -70,8 +70,8 @@ Connector::Settle LiveExchange::save(Buffer& state) {
   const uint64_t work = work_since_snapshot_ - std::exchange(work_at_last_save_, work_since_snapshot_);
   if (needs_snapshot_ || work_since_snapshot_ > journal_limit() || groups_.watermark == end_of_time) {
     snapshot();
-    // If the next interval brings as much, its journal would only be thrown away.
-    needs_snapshot_ = work > journal_limit();
+    // If the next interval brings as much, its journal and its share of the next snapshot cost more than a snapshot.
+    needs_snapshot_ = work > journal_limit() / 3;
   }
   state.put(groups_.watermark);
   state.put(snapshot_size_);

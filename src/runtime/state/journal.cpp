@@ -52,11 +52,14 @@ void Journal::append(Record kind, std::initializer_list<std::string_view> pieces
   const std::scoped_lock lock(mutex_);
   const size_t start = pending_.size();
   pending_.resize(start + record_header_size);
-  for (const std::string_view piece : pieces) pending_.append(piece);
-  const std::string_view bytes = pending_.view().substr(start + record_header_size);
+  const bool is_written_as_it_is = pieces.size() == 1 && pieces.begin()->size() >= write_size;
+  for (const std::string_view piece : pieces) pending_.append(is_written_as_it_is ? "" : piece);
+  const std::string_view bytes =
+      is_written_as_it_is ? *pieces.begin() : pending_.view().substr(start + record_header_size);
   store(store(store(pending_.data() + start, kind), uint64_t{bytes.size()}), checksum(bytes, kind, size_));
   size_ += record_header_size + bytes.size();
-  if (pending_.size() >= write_size) flush();
+  if (is_written_as_it_is || pending_.size() >= write_size) flush();
+  if (is_written_as_it_is) file_->write(bytes);
 }
 
 void Journal::flush() {
