@@ -17,7 +17,6 @@ constexpr size_t usual_batch_size = 1'000'000;
 
 Settings producer_settings(const ProducerConfig& config) {
   Settings settings = {
-      {"enable.idempotence", "true"},
       {"partitioner", "murmur2_random"},  // A key goes where Java's clients put it.
       {"message.max.bytes", std::to_string(std::clamp<size_t>(config.max_message_size, 1000, 1'000'000'000))},
       {"batch.size", std::to_string(std::min(config.max_message_size, usual_batch_size))},
@@ -25,10 +24,13 @@ Settings producer_settings(const ProducerConfig& config) {
       {"queue.buffering.max.messages", "0"},
       {"queue.buffering.max.kbytes", "2147483647"},
   };
+  // An idempotent producer, as each transactional one is, spins while a batch that has lingered waits for the answer
+  // to the one before. So it lingers long, which delays nothing, as a commit flushes.
   if (config.transaction_id.empty()) {
-    settings.insert({{"linger.ms", "1"}, {"message.timeout.ms", "0"}});
+    // The sink sends again in order, where librdkafka's retry could put one batch behind a later one.
+    settings.insert({{"linger.ms", "1"}, {"message.timeout.ms", "0"}, {"acks", "all"}, {"retries", "0"}});
   } else {
-    settings.insert({{"linger.ms", "20"}, {"transactional.id", config.transaction_id}});
+    settings.insert({{"linger.ms", "500"}, {"transactional.id", config.transaction_id}});
   }
   return settings;
 }
