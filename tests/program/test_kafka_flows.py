@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from live_support import LiveJob, free_port
 
 HUB = "Endpoint=sb://plant.example.test/;SharedAccessKeyName=send;SharedAccessKey=c2VjcmV0=;EntityPath=readings"
 
@@ -81,11 +80,3 @@ def test_a_connection_string_gives_the_broker_the_topic_and_at_least_once(pensto
 
 def test_a_url_without_a_topic(penstock):
     assert "kafka://HOST:PORT/TOPIC" in penstock("query", "SELECT * FROM i", "-i", "i=kafka://a:1", status=2).stderr
-
-
-def test_brokers_that_are_not_there_are_waited_for_in_sight(penstock):
-    with LiveJob(penstock, "query", "SELECT * FROM i", "-i", f"i=kafka://127.0.0.1:{free_port()}/calls") as job:
-        job.wait_until(lambda: "is unavailable" in job.stderr)
-        assert "Connection refused" in job.stderr
-        job.process.terminate()
-        job.process.wait(60)

@@ -62,6 +62,8 @@ def test_the_fraud_join_and_a_window_count_lose_and_repeat_nothing(kafka, pensto
         "steps": {name: {"type": "sql", "from": "CallStream", "query": query} for name, query in QUERIES.items()},
         "outputs": {f"{n}_out": {"connection": "cluster", "from": n, "topic": topic} for n, topic in targets.items()},
     }
+    hasty = kafka.topic(2)
+    flow["outputs"]["hasty"] = {"connection": "cluster", "from": "fraud", "topic": hasty, "delivery": "at_least_once"}
     penstock.write("flow.yaml", json.dumps(flow))
     calls = penstock("generate", "calls", "--rows", 50_000 + 4000 * KILLS, "--fraud", 0.2, "--seed", SEED).stdout
     feeder = Feeder(kafka, source, calls.splitlines())
@@ -98,6 +100,7 @@ def test_the_fraud_join_and_a_window_count_lose_and_repeat_nothing(kafka, pensto
     end = json.loads(last)["CallRecTime"][:4]
     for name, reader in readers.items():
         assert tally(row for row in reader.all_rows() if row["Time"] < end) == expected[name]
+    assert tally(row for row in kafka.reader(hasty).all_rows() if row["Time"] < end).keys() == expected["fraud"].keys()
 
 
 def resident_bytes(process):

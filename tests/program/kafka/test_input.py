@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import NewPartitions
-from live_support import wait_until
+from live_support import LiveJob, free_port, wait_until
 
 from kafka.support import frozen, numbered
 
@@ -215,3 +215,11 @@ def test_a_topic_that_is_made_again(kafka):
     assert "deleted and made again" in kafka.run("--state", "state", status=1).stderr
     kafka.flow({"topic": topic, "lost_offsets": "skip"})
     expect(kafka.start(), numbered(10, 15))
+
+
+def test_brokers_that_are_not_there_are_waited_for_in_sight(penstock):
+    with LiveJob(penstock, "query", "SELECT * FROM i", "-i", f"i=kafka://127.0.0.1:{free_port()}/calls") as job:
+        job.wait_until(lambda: "is unavailable" in job.stderr)
+        assert "Connection refused" in job.stderr
+        job.process.terminate()
+        job.process.wait(60)
