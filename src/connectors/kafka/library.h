@@ -12,9 +12,9 @@ namespace penstock::kafka {
 struct Library {
   SharedLibrary library{"librdkafka.so.1", "Kafka"};
 
+  // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
 #define PENSTOCK_KAFKA(name) \
   decltype(&::rd_kafka_##name) name = library.find<decltype(::rd_kafka_##name)>("rd_kafka_" #name)
-  // NOLINTBEGIN(readability-identifier-naming)
   decltype(&::rd_kafka_new) create = library.find<decltype(::rd_kafka_new)>("rd_kafka_new");
   PENSTOCK_KAFKA(destroy);
   PENSTOCK_KAFKA(poll);
@@ -107,7 +107,7 @@ struct Library {
   PENSTOCK_KAFKA(AlterConsumerGroupOffsets_result_groups);
   PENSTOCK_KAFKA(group_result_error);
   PENSTOCK_KAFKA(group_result_partitions);
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
 #undef PENSTOCK_KAFKA
 };
 

@@ -1,3 +1,7 @@
+import os
+import pty
+import select
+import termios
 import time
 from datetime import UTC, datetime
 
@@ -150,6 +154,31 @@ def test_a_partition_that_never_had_data_and_one_that_ends_in_a_marker_let_time_
     kafka.flow(topic, query=COUNT)
     job = kafka.start()
     assert job.wait_until(lambda: job.rows)[0] == {"n": 2}
+
+
+def test_the_status_names_the_partition_that_holds_time(kafka, penstock):
+    """An open transaction keeps it from ever being caught up."""
+    topic, producer = kafka.topic(2, at(1, 2, 17)), kafka.transactional_producer()
+    producer.begin_transaction()
+    kafka.send(topic, at(3), producer, partition=1)
+    kafka.flow(topic, query=COUNT)
+    terminal, screen = pty.openpty()
+    shown = bytearray()
+
+    def is_named():
+        if select.select([terminal], [], [], 0)[0]:
+            shown.extend(os.read(terminal, 4096))
+        return f"waiting for {topic} partition 1".encode() in shown
+
+    termios.tcsetwinsize(screen, (24, 250))
+    with penstock.start("run", "flow.yaml", stdout=screen, stderr=screen) as process:
+        try:
+            wait_until(is_named, explain=shown.decode)
+        finally:
+            process.kill()
+            os.close(terminal)
+            os.close(screen)
+    producer.abort_transaction(60)
 
 
 def test_a_start_time(kafka):
