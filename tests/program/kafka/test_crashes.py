@@ -17,6 +17,7 @@ from kafka.support import frozen, numbered
 KILLS = int(os.environ.get("PENSTOCK_KILLS", "12"))
 SEED = int(os.environ.get("PENSTOCK_SEED", "1"))
 PARTITIONS = 3
+CALLS_PER_KILL = 4000
 QUERIES = {
     "fraud": (ROOT / "examples/fraud/fraud.sql").read_text(),
     "count": "SELECT System.Timestamp() AS Time, SwitchNum, COUNT(*) AS Calls FROM CallStream "
@@ -29,21 +30,22 @@ def tally(rows):
 
 
 class Feeder(threading.Thread):
-    """Sends some calls every few milliseconds until it is told to stop, or has none left."""
+    """Sends some calls every few milliseconds, up to an allowance, so that some are left for each kill."""
 
     def __init__(self, kafka, topic, lines):
         super().__init__(daemon=True)
         self.producer, self.topic, self.lines = kafka.new_producer(message_timeout_ms=0), topic, lines
-        self.stopping, self.count = threading.Event(), 0
+        self.stopping, self.count, self.allowance = threading.Event(), 0, 0
 
     def run(self):
-        for line in self.lines:
-            self.producer.produce(self.topic, line, partition=self.count % PARTITIONS)
-            self.count += 1
-            if self.count % 20 == 0 and self.stopping.wait(0.01):
-                return
+        while not self.stopping.wait(0.01):
+            for line in self.lines[self.count : min(self.count + 20, self.allowance)]:
+                self.producer.produce(self.topic, line, partition=self.count % PARTITIONS)
+                self.count += 1
+            self.producer.poll(0)
 
     def finish(self):
+        assert self.is_alive()
         self.stopping.set()
         self.join()
         assert self.producer.flush(120) == 0
@@ -65,12 +67,13 @@ def test_the_fraud_join_and_a_window_count_lose_and_repeat_nothing(kafka, pensto
     hasty = kafka.topic(2)
     flow["outputs"]["hasty"] = {"connection": "cluster", "from": "fraud", "topic": hasty, "delivery": "at_least_once"}
     penstock.write("flow.yaml", json.dumps(flow))
-    calls = penstock("generate", "calls", "--rows", 50_000 + 4000 * KILLS, "--fraud", 0.2, "--seed", SEED).stdout
+    calls = penstock("generate", "calls", "--rows", CALLS_PER_KILL * KILLS, "--fraud", 0.2, "--seed", SEED).stdout
     feeder = Feeder(kafka, source, calls.splitlines())
     feeder.start()
     kafka.callback(feeder.stopping.set)
 
     for kill in range(KILLS):
+        feeder.allowance += CALLS_PER_KILL
         with LiveJob(penstock, "run", "flow.yaml", "--state", "state", "--threads", chance.randint(1, 4)) as job:
             restarts_broker = kill % 25 == 6
             if restarts_broker or chance.random() < 0.8:
@@ -88,6 +91,7 @@ def test_the_fraud_join_and_a_window_count_lose_and_repeat_nothing(kafka, pensto
     sent = feeder.finish()
     penstock.write("calls.jsonl", "\n".join(sent))
     expected = {n: tally(penstock("query", "-i", "CallStream=calls.jsonl", "--", q).rows) for n, q in QUERIES.items()}
+    print(f"{KILLS} kills, {len(sent)} calls:", {name: rows.total() for name, rows in expected.items()})
     assert min(map(len, expected.values())) > 500
     # One call a year later closes every window but its own.
     last = re.sub(r'Time":"(\d+)', lambda year: f'Time":"{int(year[1]) + 1}', sent[-1]).encode()
