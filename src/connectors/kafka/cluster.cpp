@@ -96,8 +96,12 @@ std::unique_ptr<Client> Cluster::make_client(rd_kafka_type_t type, const Setting
   return std::make_unique<Client>(type, std::vector{session_.settings, settings, access_.client}, surroundings_);
 }
 
-Owned<rd_kafka_event_t> Cluster::ask(rd_kafka_admin_op_t operation, const Request& request) {
-  Client& client = *session_.client;
+// It never joins the group. A client that names none crashes librdkafka 2.14 if a group's coordinator moves.
+std::unique_ptr<Client> Cluster::make_group_client(const std::string& group) const {
+  return make_client(RD_KAFKA_CONSUMER, {{"group.id", group}, {"enable.auto.commit", "false"}});
+}
+
+Owned<rd_kafka_event_t> Cluster::ask(Client& client, rd_kafka_admin_op_t operation, const Request& request) {
   const auto options = own(rd().AdminOptions_new(client.get(), operation), rd().AdminOptions_destroy);
   rd().AdminOptions_set_request_timeout(options.get(), request_timeout_ms, nullptr, 0);
   const auto queue = client.make_queue();
@@ -118,9 +122,9 @@ Owned<rd_kafka_event_t> Cluster::ask(rd_kafka_admin_op_t operation, const Reques
 Topic Cluster::describe(const std::string& topic) {
   const char* name = topic.c_str();
   const auto names = own(rd().TopicCollection_of_topic_names(&name, 1), rd().TopicCollection_destroy);
-  const auto answer = ask(RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, [&](auto* client, auto* options, auto* queue) {
-    rd().DescribeTopics(client, names.get(), options, queue);
-  });
+  const auto answer =
+      ask(*session_.client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
+          [&](auto* client, auto* options, auto* queue) { rd().DescribeTopics(client, names.get(), options, queue); });
   const auto descriptions = array_of(rd().DescribeTopics_result_topics, answer.get());
   if (descriptions.empty()) throw Trouble(RD_KAFKA_RESP_ERR__PARTIAL);
   const rd_kafka_TopicDescription_t* description = descriptions.front();
@@ -158,10 +162,11 @@ Settings Cluster::topic_settings(const std::string& topic) {
       own(rd().ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()), rd().ConfigResource_destroy);
   Settings settings;
   try {
-    const auto answer = ask(RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, [&](auto* client, auto* options, auto* queue) {
-      rd_kafka_ConfigResource_t* one = resource.get();
-      rd().DescribeConfigs(client, &one, 1, options, queue);
-    });
+    const auto answer =
+        ask(*session_.client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, [&](auto* client, auto* options, auto* queue) {
+          rd_kafka_ConfigResource_t* one = resource.get();
+          rd().DescribeConfigs(client, &one, 1, options, queue);
+        });
     for (const auto* described : array_of(rd().DescribeConfigs_result_resources, answer.get())) {
       for (const auto* entry : array_of(rd().ConfigResource_configs, described)) {
         if (const char* value = rd().ConfigEntry_value(entry)) settings[rd().ConfigEntry_name(entry)] = value;
@@ -175,10 +180,11 @@ Settings Cluster::topic_settings(const std::string& topic) {
 
 std::vector<Offset> Cluster::find_offsets(const std::vector<Topic>& topics, int64_t when, bool committed) {
   std::vector<Offset> partitions = partitions_of(topics, when);
-  const auto answer = ask(RD_KAFKA_ADMIN_OP_LISTOFFSETS, [&](auto* client, auto* options, auto* queue) {
-    if (committed) rd().AdminOptions_set_isolation_level(options, RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
-    rd().ListOffsets(client, partition_list(partitions).get(), options, queue);
-  });
+  const auto answer =
+      ask(*session_.client, RD_KAFKA_ADMIN_OP_LISTOFFSETS, [&](auto* client, auto* options, auto* queue) {
+        if (committed) rd().AdminOptions_set_isolation_level(options, RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
+        rd().ListOffsets(client, partition_list(partitions).get(), options, queue);
+      });
   Answers answers;
   for (const auto* info : array_of(rd().ListOffsets_result_infos, answer.get())) {
     answers.add(*rd().ListOffsetsResultInfo_topic_partition(info));
@@ -189,11 +195,13 @@ std::vector<Offset> Cluster::find_offsets(const std::vector<Topic>& topics, int6
 std::vector<Offset> Cluster::group_offsets(const std::string& group, std::vector<Offset> partitions) {
   const auto request = own(rd().ListConsumerGroupOffsets_new(group.c_str(), partition_list(partitions).get()),
                            rd().ListConsumerGroupOffsets_destroy);
-  const auto answer = ask(RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS, [&](auto* client, auto* options, auto* queue) {
-    rd().AdminOptions_set_require_stable_offsets(options, 1);
-    rd_kafka_ListConsumerGroupOffsets_t* one = request.get();
-    rd().ListConsumerGroupOffsets(client, &one, 1, options, queue);
-  });
+  const auto asker = make_group_client(group);
+  const auto answer =
+      ask(*asker, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS, [&](auto* client, auto* options, auto* queue) {
+        rd().AdminOptions_set_require_stable_offsets(options, 1);
+        rd_kafka_ListConsumerGroupOffsets_t* one = request.get();
+        rd().ListConsumerGroupOffsets(client, &one, 1, options, queue);
+      });
   Answers answers;
   answers.add(array_of(rd().ListConsumerGroupOffsets_result_groups, answer.get()));
   return answers.to(std::move(partitions));
@@ -202,11 +210,15 @@ std::vector<Offset> Cluster::group_offsets(const std::string& group, std::vector
 void Cluster::set_group_offsets(const std::string& group, const std::vector<Offset>& offsets) {
   const auto request = own(rd().AlterConsumerGroupOffsets_new(group.c_str(), partition_list(offsets).get()),
                            rd().AlterConsumerGroupOffsets_destroy);
-  const auto answer = ask(RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, [&](auto* client, auto* options, auto* queue) {
-    rd_kafka_AlterConsumerGroupOffsets_t* one = request.get();
-    rd().AlterConsumerGroupOffsets(client, &one, 1, options, queue);
-  });
+  // After trouble comes a new client, as this one would go on asking a broker that no longer has the group.
+  auto asker = committer_ ? std::move(committer_) : make_group_client(group);
+  const auto answer =
+      ask(*asker, RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, [&](auto* client, auto* options, auto* queue) {
+        rd_kafka_AlterConsumerGroupOffsets_t* one = request.get();
+        rd().AlterConsumerGroupOffsets(client, &one, 1, options, queue);
+      });
   Answers().add(array_of(rd().AlterConsumerGroupOffsets_result_groups, answer.get()));
+  committer_ = std::move(asker);
 }
 
 }  // namespace penstock::kafka

@@ -42,12 +42,14 @@ class Cluster {
 
  private:
   using Request = std::function<void(rd_kafka_t*, rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
-  Owned<rd_kafka_event_t> ask(rd_kafka_admin_op_t operation, const Request& request);
+  std::unique_ptr<Client> make_group_client(const std::string& group) const;
+  Owned<rd_kafka_event_t> ask(Client& client, rd_kafka_admin_op_t operation, const Request& request);
 
   Access access_;
   bool may_create_topics_;
   const Surroundings& surroundings_;
   Session session_;
+  std::unique_ptr<Client> committer_;
   std::stop_token cancelled_;
 };
 
