@@ -27,6 +27,7 @@ class RejectFile : public Connector {
 std::unique_ptr<RejectFile> make_whole_reject_file(const Surroundings& surroundings, std::string path);
 // Those of all the runs on a state folder. Recovery cuts off what came after the checkpoint, as it will come again.
 // With no `path` they go into that folder, which may move.
-std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder, const std::string& path);
+std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder,
+                                            const std::string& path);
 
 }  // namespace penstock

@@ -68,10 +68,10 @@ class Trial:
         assert self.seen.items() <= now.items(), "a finished file has changed"
         self.seen = now
 
-    def check(self, arrange=list):
+    def check(self):
         self.look()
         assert self.penstock.files("out") == list(self.seen)
-        assert arrange(self.output("out").splitlines()) == arrange(self.expected.splitlines())
+        assert self.output("out").splitlines() == self.expected.splitlines()
         raw = [[row["raw"] for row in self.penstock.rows(f"{folder}.rejects")] for folder in ("out", "calm")]
         assert raw[0] == raw[1]
 
@@ -124,7 +124,7 @@ def watch_a_folder(penstock, text, number):
 @pytest.mark.parametrize("query", QUERIES)
 @pytest.mark.parametrize(
     ("source", "deliver"),
-    [("path: in/calls.jsonl, follow: true", follow_a_file), ("path: in/, watch: true, settle: 0s", watch_a_folder)],
+    [("path: in/calls.jsonl, follow: true", follow_a_file), ("path: in/, watch: true, settle: 30ms", watch_a_folder)],
     ids=["followed", "watched"],
 )
 def test_a_live_job(penstock, query, source, deliver):
@@ -164,5 +164,4 @@ def test_a_live_job(penstock, query, source, deliver):
         job.wait_until_running()
         job.process.terminate()
         assert job.process.wait(120) in (0, 3)
-    # Files that arrive as a job starts may be taken in another order, which reorders rows of equal times.
-    trial.check(sorted if deliver is watch_a_folder else list)
+    trial.check()

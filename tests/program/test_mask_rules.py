@@ -56,3 +56,20 @@ def test_paths_lead_through_arrays_and_repeats(penstock):
 )
 def test_bad_rules_are_refused(penstock, rule, message):
     assert message in mask(penstock, rule, [{"v": 1}], status=2).stderr
+
+
+def test_a_renamed_field_stays_hidden_in_a_pair_that_is_rejected(penstock):
+    penstock.write("in.jsonl", [{"card": "4111222233334444", "k": 1, "n": 0}])
+    penstock.write(
+        "f.flow.yaml",
+        """penstock: 1
+inputs: {in: {type: file, path: in.jsonl}}
+steps:
+  renamed: {type: manage_fields, from: in, rename: {card: number}}
+  hidden: {type: mask, from: renamed, fields: [number]}
+  paired: {type: sql, from: hidden, query: "SELECT a.* FROM hidden a JOIN hidden b ON a.k = b.k AND 1 / (a.n + b.n) > 0"}
+outputs: {out: {type: file, from: paired, path: out.jsonl}}
+""",
+    )
+    penstock("run", "f.flow.yaml", "--rejects", "bad.jsonl", "--set", "max_rejects=100%", status=3)
+    assert "4111" not in penstock.read("bad.jsonl")

@@ -1,10 +1,12 @@
 """Inputs with watch: true."""
 
+import contextlib
 import os
 import random
 import shutil
 import tempfile
 import time
+from pathlib import Path
 
 import pytest
 from file_input_support import CONTENTS, FileJob, append, ids_of, json_lines
@@ -13,6 +15,11 @@ from live_support import LiveJob
 
 def watch(penstock, path="in/", *args, **options):
     return FileJob(penstock, path, *args, watch="true", **options)
+
+
+def is_watching(job):
+    with contextlib.suppress(FileNotFoundError):
+        return any("inotify wd" in path.read_text() for path in Path(f"/proc/{job.process.pid}/fdinfo").iterdir())
 
 
 def drop(penstock, name, content):
@@ -56,11 +63,20 @@ def test_a_backlog_is_read_oldest_first(penstock):
 
 
 def test_a_file_renamed_into_place_does_not_wait_and_others_do(penstock):
-    penstock.write("in/slow.jsonl", json_lines([9]))
+    os.utime(penstock.write("in/slow.jsonl", json_lines([9])), (2**32, 2**32))
     with watch(penstock, settle="1h") as job:
         job.wait_until_running()
+        job.wait_until(lambda: is_watching(job))
         drop(penstock, "in/a.jsonl", json_lines([1]))
         job.wait_for([1])
+
+
+def test_a_new_file_does_not_overtake_a_backlog(penstock):
+    os.utime(penstock.write("in/old.jsonl", json_lines([1])), (1, 1))
+    with watch(penstock, settle="2s") as job:
+        job.wait_until_running()
+        drop(penstock, "in/new.jsonl", json_lines([2]))
+        job.wait_for([1, 2])
 
 
 def test_unfinished_files_wait(penstock):

@@ -14,7 +14,7 @@ void FieldNotes::note_file(const std::vector<std::string>* header, const std::ve
   constexpr size_t max_warnings = 5;
   const std::scoped_lock lock(mutex_);
   if (header != nullptr) {
-    names_.insert(header->begin(), header->end());
+    census_.add_names(*header);
     if (header_.empty() || *header < header_) header_ = *header;
   }
   if (file_warnings_.size() < max_warnings) file_warnings_.append_range(warnings);
@@ -22,20 +22,12 @@ void FieldNotes::note_file(const std::vector<std::string>* header, const std::ve
 
 void FieldNotes::note_rows(const DecodeTarget& target) {
   const std::scoped_lock lock(mutex_);
-  names_.insert(target.names().begin(), target.names().end());
-  fields_seen_.resize(target.fields_seen().size());
-  for (size_t i = 0; i < fields_seen_.size(); ++i) fields_seen_[i] = fields_seen_[i] || target.fields_seen()[i];
+  census_.add(target);
 }
 
 std::vector<Diagnostic> FieldNotes::warnings(const DecodeRequest& request, bool read_all) const {
   std::vector<Diagnostic> warnings = file_warnings_;
-  const std::vector<std::string> names(names_.begin(), names_.end());
-  for (size_t i = 0; read_all && i < fields_seen_.size(); ++i) {
-    const FieldRequest& field = request.fields[i].request;
-    if (fields_seen_[i] || field.may_be_missing) continue;
-    warnings.push_back({fmt::format("No row has a field '{}', so it is NULL", field.name), field.where,
-                        suggest_nearest(field.name, names)});
-  }
+  if (read_all) warnings.append_range(census_.warnings(request));
   return warnings;
 }
 

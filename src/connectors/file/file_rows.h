@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/chunk_cutter.h"
+#include "formats/field_census.h"
 #include "formats/format.h"
 #include "runtime/source.h"
 
@@ -39,8 +40,7 @@ class FieldNotes {
 
  private:
   std::mutex mutex_;
-  std::set<std::string> names_;
-  std::vector<bool> fields_seen_;  // Empty until there are rows.
+  FieldCensus census_;
   std::vector<std::string> header_;
   std::vector<Diagnostic> file_warnings_;
 };

@@ -73,7 +73,7 @@ class WatchingSource final : public WholeFileSource {
   }
 
   std::span<const Partition> partitions() override {
-    partition_.caught_up = has_listed_ && !is_reading() && !half_read_ && ready_.empty() && events_->is_in_reach();
+    partition_.caught_up = listings_ > 1 && !is_reading() && !half_read_ && ready_.empty() && events_->is_in_reach();
     return {&partition_, 1};
   }
   void pause(std::span<const PartitionId> partitions) override { is_paused_ = !partitions.empty(); }
@@ -140,7 +140,8 @@ class WatchingSource final : public WholeFileSource {
     if (half_read_) {
       if (std::optional<FileTask> task = resume_half_read()) return task;
     }
-    while (!ready_.empty()) {
+    // The first listing came before the folder was watched, so only the second knows of all the older files.
+    while (listings_ > 1 && !ready_.empty() && ready_.begin()->first <= oldest_settling_) {
       const std::string path = ready_.extract(ready_.begin()).value().second;
       const FileStatus settled = candidates_.extract(path).mapped().status;
       const std::optional<InputFile> input = tree_->look_at(path);
@@ -198,7 +199,7 @@ class WatchingSource final : public WholeFileSource {
         history_->forget_missing(listing.files);
         next_forgetting_ = monotonic_ticks() + one_hour;
       }
-      has_listed_ = true;
+      ++listings_;
     });
     const Duration now = monotonic_ticks();
     if (now < next_settling_) return;
@@ -207,6 +208,7 @@ class WatchingSource final : public WholeFileSource {
       if (input && input->format != nullptr) candidates_.try_emplace(input->path, input->status, now);
       return retry.second <= now;
     });
+    oldest_settling_ = end_of_time;
     std::erase_if(candidates_,
                   [&](auto& entry) { return !check_settled(entry.first, candidates_.at(entry.first), now); });
     next_settling_ = monotonic_ticks() + std::max(20 * one_millisecond, 10 * (monotonic_ticks() - now));
@@ -238,6 +240,7 @@ class WatchingSource final : public WholeFileSource {
       found = candidates_.try_emplace(input.path, input.status, monotonic_ticks()).first;
     }
     note_status(input.path, found->second, input.status);
+    if (!found->second.is_ready) note_settling(found->second, monotonic_ticks());
     return &found->second;
   }
 
@@ -247,9 +250,16 @@ class WatchingSource final : public WholeFileSource {
     candidate = {status, monotonic_ticks(), candidate.is_unclosed};
   }
 
+  // Newer files wait while one settles, or its rows would be late. They do not wait for one that stays open.
+  bool note_settling(const Candidate& candidate, Duration now) {
+    const bool is_settling = now - candidate.unchanged_since < config_.settle;
+    if (is_settling) oldest_settling_ = std::min(oldest_settling_, candidate.status.modified);
+    return is_settling;
+  }
+
   // False if the file is gone.
   bool check_settled(const std::string& path, Candidate& candidate, Duration now) {
-    if (candidate.is_ready || now - candidate.unchanged_since < config_.settle) return true;
+    if (candidate.is_ready || note_settling(candidate, now)) return true;
     const std::optional<InputFile> input = tree_->look_at(path);
     if (!input) return false;
     if (!is_same_version(candidate.status, input->status)) {
@@ -305,11 +315,12 @@ class WatchingSource final : public WholeFileSource {
   std::optional<std::string> half_read_;
   std::map<std::string, Duration> retries_;  // When each is due.
 
+  Time oldest_settling_ = end_of_time;
   Duration next_settling_ = 0;
   Duration next_forgetting_ = 0;
   Duration last_saved_ = 0;
   bool has_unsaved_changes_ = false;  // That no claim has told the runtime of.
-  bool has_listed_ = false;
+  uint64_t listings_ = 0;
   bool is_paused_ = false;
 
   std::mutex told_mutex_;

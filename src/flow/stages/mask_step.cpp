@@ -63,7 +63,10 @@ class Masking {
     };
     for (RowPart& part : stage_.rows.shape) {
       if (!part.is_star()) {
-        if (same_name(*part.name, request.name)) part.column = masked(column(part.column));
+        if (!same_name(*part.name, request.name)) continue;
+        // If it was renamed, raw rows still have it under its old name.
+        stage_.plan.masked_names.push_back(stage_.plan.column_names[part.column]);
+        part.column = masked(column(part.column));
       } else if (FieldEdit* edit = find_edit(part, request.name); edit == nullptr) {
         const ExprPtr value = resolve_field(stage_.plan, {part}, request);
         part.edits.push_back({request.name, value ? std::optional(masked(value)) : std::nullopt, true});
