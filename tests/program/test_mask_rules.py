@@ -67,7 +67,7 @@ inputs: {in: {type: file, path: in.jsonl}}
 steps:
   renamed: {type: manage_fields, from: in, rename: {card: number}}
   hidden: {type: mask, from: renamed, fields: [number]}
-  paired: {type: sql, from: hidden, query: "SELECT a.* FROM hidden a JOIN hidden b ON a.k = b.k AND 1 / (a.n + b.n) > 0"}
+  paired: {type: sql, from: {h: hidden}, query: "SELECT a.* FROM h a JOIN h b ON a.k = b.k AND 1 / (a.n + b.n) > 0"}
 outputs: {out: {type: file, from: paired, path: out.jsonl}}
 """,
     )
