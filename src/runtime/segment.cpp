@@ -22,7 +22,6 @@ Segment::Segment(Execution& execution, NodeId start, MakeFeed make_feed, std::ve
       seats_(execution.threads) {}
 
 void Segment::work(Seat& seat, const Enough& enough, Outcome& outcome) {
-  if (!seat.feed) seat.feed = make_feed_();
   if (!seat.worker) seat.worker = std::make_unique<Worker>(execution_, sequencer_, *seat.feed, start_, ends_);
   seat.worker->run([&] {
     if (outcome.ran_dry || (outcome.tasks > 0 && enough && enough())) return false;
@@ -34,6 +33,10 @@ void Segment::work(Seat& seat, const Enough& enough, Outcome& outcome) {
 
 Segment::Outcome Segment::run(const Enough& enough, const std::function<void()>& tick) {
   Outcome outcome;
+  // Here, so that no source is asked for a reader while another is at work.
+  for (Seat& seat : seats_) {
+    if (!seat.feed) seat.feed = make_feed_();
+  }
   std::atomic<size_t> next_seat = 0;
   run_threads(
       execution_.threads, [&] { work(seats_[next_seat++], enough, outcome); }, [&] { sequencer_.stop(); }, tick);
@@ -42,6 +45,7 @@ Segment::Outcome Segment::run(const Enough& enough, const std::function<void()>&
 }
 
 Segment::Outcome Segment::run_promptly(const Enough& enough) {
+  if (!seats_.front().feed) seats_.front().feed = make_feed_();
   Outcome alone;
   if (seats_.size() == 1) {
     work(seats_.front(), enough, alone);
