@@ -116,11 +116,9 @@ void LiveExchange::restore(const ConnectorState& state) {
     instance = gathering_.exchange().make_operator();
     instance->restore(group);
   });
-  const bool repeated_before = std::exchange(execution_.repeats_work, true);
-  groups_.drops_results = true;
+  execution_.repeats_work = groups_.drops_results = true;
   advance(watermark);
-  groups_.drops_results = false;
-  execution_.repeats_work = repeated_before;
+  execution_.repeats_work = groups_.drops_results = false;
   work_since_snapshot_ = work_at_last_save_ = work;
 }
 
