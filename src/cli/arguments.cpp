@@ -239,7 +239,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     return *app.add_subcommand(name, help)->footer(examples)->callback([&arguments, id] { arguments.command = id; });
   };
 
-  CLI::App& query = add_command(Command::query, "query", "Run SQL over files", query_examples);
+  CLI::App& query = add_command(Command::query, "query", "Run SQL over files and streams", query_examples);
   add_query_options(query, arguments);
   add_run_options(query, arguments);
   CLI::App& run = add_command(Command::run, "run", "Run a flow file", run_examples);
