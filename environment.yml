@@ -12,6 +12,7 @@ dependencies:
   - clang-22=22.1
   - python=3.12
   - pytest=9.1
+  - nodejs=24.16
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
@@ -45,4 +46,7 @@ dependencies:
   - librdkafka=2.14
   - libcurl=8.23
   - mosquitto=2.0
+  - cpp-httplib=0.43
+  - sqlite=3.53
+  - nlohmann_json=3.12
   - gtest=1.17
