@@ -226,6 +226,10 @@ std::string read_whole(FileSystem& files, const std::string& path, size_t limit,
   return text;
 }
 
+std::string as_folder(std::string_view path) {
+  return std::string(path) + (path.empty() || path.ends_with('/') ? "" : "/");
+}
+
 std::string folder_of(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
 
 std::string name_of(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }

@@ -90,5 +90,7 @@ std::string read_whole(FileSystem& files, const std::string& path, size_t limit,
 std::string folder_of(std::string_view path);
 std::string name_of(std::string_view path);
 std::string extension_of(std::string_view path);
+// With a slash at its end, so that a name can be appended. The empty path stays empty.
+std::string as_folder(std::string_view path);
 
 }  // namespace penstock

@@ -131,7 +131,7 @@ Item with_shared_options(Item stage, Role role, const std::vector<Named<Connecti
   inherit(stage, role, connection);
   if (Item* path = stage.find("path"); path != nullptr && connection.folder) {
     const std::string folder = flow.folder_for(*connection.folder) + connection.folder->value;
-    path->text.folder = folder + (folder.empty() || folder.ends_with('/') ? "" : "/");
+    path->text.folder = as_folder(folder);
   }
   return stage;
 }

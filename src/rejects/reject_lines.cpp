@@ -17,10 +17,6 @@ namespace {
 
 constexpr size_t read_size = size_t{256} << 10;
 
-std::string in_state_folder(const std::string& folder) {
-  return fmt::format("{}{}rejects.jsonl", folder, folder.ends_with('/') ? "" : "/");
-}
-
 std::string find_file(FileSystem& files, const std::string& name) {
   const std::string job = fmt::format("{}/jobs/{}", user_state_folder(), name);
   const std::string& place = !files.status(name) && !name.contains('/') && files.status(job) ? job : name;
@@ -33,7 +29,7 @@ std::string find_file(FileSystem& files, const std::string& name) {
     throw Error::authoring("Rejected rows are read from a file, not from a stream", {}, "Save them in one first.");
   }
   if (status->kind == FileStatus::Kind::regular) return place;
-  if (files.status(in_state_folder(place))) return in_state_folder(place);
+  if (files.status(reject_log_in(place))) return in_state_folder(place);
   throw Error::authoring(fmt::format("{} holds no rejects.jsonl", place), {},
                          "Its job has rejected no rows, or keeps them where --rejects says.");
 }
@@ -144,7 +140,7 @@ std::vector<KnownFile> known_files(FileSystem& files) {
   for (const std::string& path : entries("rejects")) {
     if (path.ends_with(".jsonl") && !name_of(path).starts_with('_')) paths.push_back(path);
   }
-  for (const std::string& folder : entries("jobs")) paths.push_back(in_state_folder(folder));
+  for (const std::string& folder : entries("jobs")) paths.push_back(reject_log_in(folder));
 
   std::vector<KnownFile> known;
   for (const std::string& path : paths) {

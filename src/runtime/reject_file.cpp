@@ -128,8 +128,9 @@ std::unique_ptr<RejectFile> make_whole_reject_file(const Surroundings& surroundi
 
 std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder,
                                             const std::string& path) {
-  return std::make_unique<RejectLog>(surroundings.files, path,
-                                     state_folder + (state_folder.ends_with('/') ? "" : "/") + "rejects.jsonl");
+  return std::make_unique<RejectLog>(surroundings.files, path, reject_log_in(state_folder));
 }
+
+std::string reject_log_in(const std::string& state_folder) { return as_folder(state_folder) + "rejects.jsonl"; }
 
 }  // namespace penstock

@@ -29,5 +29,6 @@ std::unique_ptr<RejectFile> make_whole_reject_file(const Surroundings& surroundi
 // With no `path` they go into that folder, which may move.
 std::unique_ptr<RejectFile> make_reject_log(const Surroundings& surroundings, const std::string& state_folder,
                                             const std::string& path);
+std::string reject_log_in(const std::string& state_folder);
 
 }  // namespace penstock

@@ -26,7 +26,7 @@ Destination& Destinations::at(const std::string& path) {
   const std::optional<FileStatus> status = site_.surroundings.files.status(path);
   const bool folder = path.ends_with('/') || (status && status->kind == FileStatus::Kind::folder);
   to.is_stream = status && status->kind == FileStatus::Kind::stream;
-  to.path = folder ? fmt::format("{}{}part.{}", path, path.ends_with('/') ? "" : "/", config_.extensions) : path;
+  to.path = folder ? fmt::format("{}part.{}", as_folder(path), config_.extensions) : path;
   to.rolls = folder || (!to.is_stream && config_.all_roll);
   if (!to.rolls) site_.surroundings.claim_output(path);
   if (to.is_stream) streams_.push_back(&to);

@@ -16,8 +16,6 @@ constexpr std::string_view glob_characters = "*?[{\\";
 
 bool is_hidden(const std::string& path) { return name_of(path).find_first_of("._") == 0; }
 
-std::string as_folder(const std::string& path) { return path.empty() || path.ends_with('/') ? path : path + '/'; }
-
 // What stands before a glob's first wildcard.
 std::string fixed_start(std::string_view glob) {
   std::string start;

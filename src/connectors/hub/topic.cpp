@@ -65,9 +65,7 @@ uint32_t check_partitions(uint64_t count) {
 
 std::string Topic::log_folder(uint32_t partition) const { return fmt::format("{}{}/", folder, partition); }
 
-Hub::Hub(FileSystem& files, const std::string& folder) : files_(files), folder_(files.resolve(folder)) {
-  if (!folder_.ends_with('/')) folder_ += '/';
-}
+Hub::Hub(FileSystem& files, const std::string& folder) : files_(files), folder_(as_folder(files.resolve(folder))) {}
 
 std::string Hub::settings_path(const std::string& name) const {
   check_name("topic", name);

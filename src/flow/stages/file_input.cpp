@@ -145,8 +145,7 @@ struct FileInput : FileOptions, InputOptions {
                              has_archive ? archive.where : path.where,
                              "Set 'archive' to the folder that files are to be moved to, or remove both.");
     }
-    if (has_archive)
-      config.archive = stage.flow.folder_for(archive) + archive.value + (archive.value.ends_with('/') ? "" : "/");
+    if (has_archive) config.archive = stage.flow.folder_for(archive) + as_folder(archive.value);
   }
 };
 

@@ -53,8 +53,7 @@ void remove_tree(FileSystem& files, const std::string& path) {
 
 }  // namespace
 
-StateFolder::StateFolder(FileSystem& files, const std::string& path)
-    : files_(files), path_(path.ends_with('/') ? path : path + '/') {
+StateFolder::StateFolder(FileSystem& files, const std::string& path) : files_(files), path_(as_folder(path)) {
   files.make_folders(path_);
   lock_ = files.try_lock(path_ + "lock");
   if (!lock_) {
