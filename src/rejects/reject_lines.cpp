@@ -11,6 +11,7 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "data/json_text.h"
+#include "runtime/reject_file.h"
 
 namespace penstock::rejects {
 namespace {
@@ -29,7 +30,7 @@ std::string find_file(FileSystem& files, const std::string& name) {
     throw Error::authoring("Rejected rows are read from a file, not from a stream", {}, "Save them in one first.");
   }
   if (status->kind == FileStatus::Kind::regular) return place;
-  if (files.status(reject_log_in(place))) return in_state_folder(place);
+  if (files.status(reject_log_in(place))) return reject_log_in(place);
   throw Error::authoring(fmt::format("{} holds no rejects.jsonl", place), {},
                          "Its job has rejected no rows, or keeps them where --rejects says.");
 }
