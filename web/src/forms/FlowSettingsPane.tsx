@@ -1,0 +1,3 @@
+import type { ReactElement } from "react";
+
+export const FlowSettingsPane: () => ReactElement | null = () => null;
