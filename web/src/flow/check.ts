@@ -1,0 +1,3 @@
+import type { Schemas } from "../api";
+
+export type Check = Schemas["Check"];
