@@ -2,7 +2,7 @@
 # ./dev lint and ./dev format. Sourced by ./dev, which sets $root and defines configure.
 
 : "${root:?}"
-cpp_files=() python_files=() typed_files=() shell_files=()
+cpp_files=() python_files=() typed_files=() shell_files=() web_files=() script_files=()
 
 # Sorts the given files, or with none all that git does not ignore, by language. Paths end up relative to $root.
 select_files() {
@@ -21,6 +21,9 @@ select_files() {
       *.cpp | *.h) cpp_files+=("$file") ;;
       tests/*.py) python_files+=("$file") ;;
       *.py) python_files+=("$file") typed_files+=("$file") ;;
+      web/package-lock.json) ;;
+      web/*.ts | web/*.tsx | web/*.js) web_files+=("${file#web/}") script_files+=("${file#web/}") ;;
+      web/*.css | web/*.json | web/*.html) web_files+=("${file#web/}") ;;
       *.sh | dev | .ci/run) shell_files+=("$file") ;;
     esac
   done
@@ -31,6 +34,10 @@ format_files() {
   if ((${#python_files[@]})); then
     ruff check --quiet --select I --fix "${python_files[@]}"
     ruff format --quiet "${python_files[@]}"
+  fi
+  if ((${#web_files[@]})); then
+    use_web_packages
+    web_tool prettier --log-level warn --write "${web_files[@]}"
   fi
 }
 
@@ -46,6 +53,16 @@ lint_files() {
   fi
   if ((${#typed_files[@]})); then
     mypy --no-error-summary "${typed_files[@]}" || failed+=(mypy)
+  fi
+  if ((${#web_files[@]})); then
+    use_web_packages
+    web_tool prettier --log-level warn --check "${web_files[@]}" || failed+=("prettier (run ./dev format)")
+  fi
+  if ((${#script_files[@]})); then
+    node web/scripts/openapi.ts || failed+=("the API's description")
+    web_tool tsc || failed+=(tsc)
+    web_tool eslint --max-warnings 0 --cache --cache-strategy content --cache-location ../build/web-cache/eslint.json \
+      "${script_files[@]}" || failed+=(eslint)
   fi
   if ((${#cpp_files[@]})); then
     clang-format --dry-run --Werror "${cpp_files[@]}" || failed+=("clang-format (run ./dev format)")

@@ -1,0 +1,44 @@
+import { Button, Group, Modal, Stack, type ModalProps } from "@mantine/core";
+import type { ReactNode } from "react";
+import { ErrorAlert } from "./ErrorAlert";
+
+interface FormDialogProps {
+  title: string;
+  /** The verb on the button that submits. */
+  action: string;
+  onSubmit: () => void;
+  onClose: () => void;
+  /** The mutation that submitting starts. */
+  state?: { isPending: boolean; error: unknown };
+  disabled?: boolean;
+  size?: ModalProps["size"];
+  children: ReactNode;
+}
+
+/** A dialog that is open while it is mounted. Enter submits it; mark the first field `data-autofocus`. */
+export function FormDialog({ title, action, onSubmit, onClose, state, disabled, size, children }: FormDialogProps) {
+  return (
+    <Modal opened title={title} onClose={onClose} size={size} closeOnClickOutside={false}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          event.stopPropagation();
+          onSubmit();
+        }}
+      >
+        <Stack>
+          {children}
+          <ErrorAlert error={state?.error} />
+          <Group justify="flex-end" gap="xs">
+            <Button variant="default" onClick={onClose}>
+              Cancel
+            </Button>
+            <Button type="submit" loading={state?.isPending} disabled={disabled}>
+              {action}
+            </Button>
+          </Group>
+        </Stack>
+      </form>
+    </Modal>
+  );
+}

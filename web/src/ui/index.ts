@@ -1,0 +1,15 @@
+export { confirm } from "./confirm";
+export { CopyField } from "./CopyField";
+export { downloadText } from "./download";
+export { EmptyState } from "./EmptyState";
+export { ErrorAlert } from "./ErrorAlert";
+export { formatAgo, formatBytes, formatCount, formatDuration, formatTime, plural } from "./format";
+export { FormDialog } from "./FormDialog";
+export { IconButton } from "./IconButton";
+export { Loaded, Loading } from "./Loaded";
+export { notifyError, notifySuccess } from "./notify";
+export { Page, Panel, usePageTitle } from "./Page";
+export { RowMenu } from "./RowMenu";
+export { matchesSearch, SearchInput } from "./SearchInput";
+export { StatusBadge, type Tone } from "./StatusBadge";
+export { TimeAgo } from "./TimeAgo";

@@ -1,0 +1,14 @@
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    emptyOutDir: true,
+    // The content policy allows no data: addresses.
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    // The largest chunk is the layout engine, which loads on first use.
+    chunkSizeWarningLimit: 2000,
+  },
+});
