@@ -132,6 +132,12 @@ RunReport CompiledFlow::run(RunOptions options) && {
       show(status);
     };
   }
+  if (options.on_figures) {
+    options.on_figures = [this, show = options.on_figures](RunReport figures) {
+      flow_.secrets.conceal(figures);
+      show(figures);
+    };
+  }
   RunReport report = run_job(std::move(assembly_.job), options);
   flow_.secrets.conceal(report);
   return report;

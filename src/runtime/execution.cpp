@@ -78,6 +78,27 @@ uint64_t Execution::rows_written() const {
   return rows;
 }
 
+void Execution::tally(RunReport& report) const {
+  report.rows_read = rows_read;
+  report.rows_written = rows_written();
+  report.rows_dropped = rows_dropped;
+  report.empty_rows_skipped = empty_rows;
+  report.bytes_spilled = sort_space.spilled;
+  for (size_t stage = 0; stage < plan.stages.size(); ++stage) {
+    StageReport& entry = report.stages.emplace_back(plan.stages[stage].name);
+    entry.time = stage_times[stage];
+    for (const NodeId id : plan.stages[stage].results) entry.rows += nodes[id].rows;
+  }
+  rejects->report(report);
+}
+
+void Execution::show_figures() const {
+  if (!options.on_figures) return;
+  RunReport report;
+  tally(report);
+  options.on_figures(report);
+}
+
 void Execution::require_masked_fields() const {
   if (const Seal::Field* field = unseen_masked_field()) {
     throw Error::failure(fmt::format("No row has the field '{}' that was to be masked", field->name),

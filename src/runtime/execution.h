@@ -24,6 +24,9 @@ struct Execution : Network {
   Sink& sink(NodeId write) const { return *job.sinks[plan.nodes[write].as<Write>()->output]; }
   void open_source(NodeId scan);
   uint64_t rows_written() const;
+  // These two are for when no rows move.
+  void tally(RunReport& report) const;
+  void show_figures() const;
 
   const Seal::Field* unseen_masked_field() const { return Network::unseen_masked_field(plan); }
   // Throws if there is one.

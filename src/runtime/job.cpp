@@ -36,18 +36,8 @@ class Runner {
   void report(RunReport& report) {
     if (state_) state_->checkpointer().abandon();
     live_.reset();
-    report.rows_read = execution_.rows_read;
-    report.rows_written = execution_.rows_written();
-    report.rows_dropped = execution_.rows_dropped;
-    report.empty_rows_skipped = execution_.empty_rows;
-    report.bytes_spilled = execution_.sort_space.spilled;
     report.can_resume = has_started_;
-    for (size_t stage = 0; stage < plan_.stages.size(); ++stage) {
-      StageReport& entry = report.stages.emplace_back(plan_.stages[stage].name);
-      entry.time = execution_.stage_times[stage];
-      for (const NodeId id : plan_.stages[stage].results) entry.rows += execution_.nodes[id].rows;
-    }
-    execution_.rejects->report(report);
+    execution_.tally(report);
     for_each<Write>([&](NodeId id, const Write&) { report.files.append_range(execution_.sink(id).committed()); });
     for_each<Scan>([&](NodeId id, const Scan&) {
       const NodeRun& node = execution_.nodes[id];
@@ -99,10 +89,12 @@ class Runner {
     open_outputs();
     checkpointer.start();
     has_started_ = true;
+    execution_.show_figures();
 
     std::optional<GentleStop> gentle_stop;
     BoundedRun(execution_, &checkpointer, [&] {
       if (live_) live_->watch_memory(checkpointer);
+      execution_.show_figures();
     }).run();
     if (live_) gentle_stop.emplace();
     if (execution_.options.on_start) execution_.options.on_start(resumes);
@@ -168,7 +160,14 @@ RunReport run_job(Job job, const RunOptions& options) {
   const Duration start = monotonic_ticks();
   RunReport report;
   std::optional<Runner> runner;
-  report.failure = failure_of([&] { runner.emplace(job, options).run(); });
+  report.failure = failure_of([&] {
+    try {
+      runner.emplace(job, options).run();
+    } catch (const StateMismatch& mismatch) {
+      report.state_to_discard = mismatch.stages();
+      throw;
+    }
+  });
   if (runner) {
     const std::optional<Error> unkept = report.failure ? failure_of([&] { runner->keep_rejects(); }) : std::nullopt;
     runner->report(report);

@@ -31,6 +31,7 @@ struct RejectLimit {
 };
 
 struct ReplayNote;
+struct RunReport;
 
 // Where the output of a live job begins when it has no checkpoint.
 struct OutputStart {
@@ -68,6 +69,9 @@ struct RunOptions {
   std::function<void(Position, ReplayNote&)> amend_note;
   // With a state folder: once the bounded inputs have been read. Says whether an unfinished run was resumed.
   std::function<void(bool resumed)> on_start;
+  // With a state folder: the figures so far, with no files or warnings. First when the state is restored and no stream
+  // has been read, then at least each second while rows can pause.
+  std::function<void(const RunReport&)> on_figures;
   // In a live job: called each second, and asked between rounds.
   std::function<void(const LiveStatus&)> on_status;
   std::function<bool()> should_stop = stop_requested;
@@ -92,7 +96,8 @@ struct RejectGroup {
 
 struct RunReport {
   std::optional<Error> failure;
-  uint64_t rows_read = 0;  // With those that could not be decoded, without the empty ones.
+  std::vector<std::string> state_to_discard;  // The stages, or "all", whose saved state the failure is about.
+  uint64_t rows_read = 0;                     // With those that could not be decoded, without the empty ones.
   uint64_t rows_written = 0;
   uint64_t rows_rejected = 0;
   uint64_t rows_dropped = 0;  // By an error policy or as late, which is opt-in.

@@ -62,6 +62,7 @@ bool LiveRun::run(Checkpointer& checkpointer) {
       follow_references();
       alerts_.watch_rows();
       show_status();
+      execution_.show_figures();
     }
     if (!has_backlog_) rest(start, checkpointer);
   }

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "data/packing.h"
+#include "runtime/state/state_folder.h"
 
 namespace penstock {
 namespace {
@@ -89,9 +90,9 @@ void JobProgress::restore_start(Unpacker& saved, bool was_finished) {
   if (!was_finished && !execution_.surroundings.live) execution_.surroundings.start = start;
   const std::string_view setting = saved.bytes();
   if (execution_.options.start.mode != OutputStart::Mode::last_stopped && setting != start_setting_) {
-    throw Error::authoring("The job has a checkpoint, but is told to start somewhere else", {},
-                           "To go on from where it stopped, leave the start out. To start over, add "
-                           "--discard-state all.");
+    throw StateMismatch("The job has a checkpoint, but is told to start somewhere else",
+                        "To go on from where it stopped, leave the start out. To start over, add "
+                        "--discard-state all.");
   }
   start_setting_ = setting;
   execution_.output_start = saved.get<Time>();
@@ -133,12 +134,12 @@ void JobProgress::restore_segments(Unpacker& saved, bool was_finished) {
     is_same &= is_known;
   }
   if (execution_.surroundings.live && has_bounded_work_anew(unmatched)) {
-    throw Error::authoring("The bounded inputs of a live job have changed, but its time has moved past their rows", {},
-                           "Put them back as they were, or start over with --discard-state all.");
+    throw StateMismatch("The bounded inputs of a live job have changed, but its time has moved past their rows",
+                        "Put them back as they were, or start over with --discard-state all.");
   }
   if (was_midway && (!is_same || !unmatched.empty() || !execution_.options.discarded_state.empty())) {
-    throw Error::authoring("The flow has changed, but its last run stopped halfway through its files", {},
-                           "Finish that run with the flow as it was, or start over with --discard-state all.");
+    throw StateMismatch("The flow has changed, but its last run stopped halfway through its files",
+                        "Finish that run with the flow as it was, or start over with --discard-state all.");
   }
 }
 

@@ -33,14 +33,15 @@ std::string_view loss(const Part& part, Phase phase) {
 
 [[noreturn]] void refuse_losses(const std::map<std::string, std::string_view>& losses, const std::string& folder) {
   std::vector<std::string> described;
-  std::string options;
+  std::vector<std::string> stages;
   for (const auto& [stage, what] : losses) {
     described.push_back(fmt::format("'{}' would lose {}", stage, what));
-    options += " --discard-state " + stage;
+    stages.push_back(stage);
   }
-  throw Error::authoring(
-      fmt::format("The flow has changed since its checkpoint in {}: {}", folder, join(described, "; ")), {},
-      fmt::format("To accept that, run it once with{}. Other stages keep their state.", options));
+  throw StateMismatch(fmt::format("The flow has changed since its checkpoint in {}: {}", folder, join(described, "; ")),
+                      fmt::format("To accept that, run it once with --discard-state {}. Other stages keep their state.",
+                                  join(stages, " --discard-state ")),
+                      stages);
 }
 
 void remove_tree(FileSystem& files, const std::string& path) {

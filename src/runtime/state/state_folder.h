@@ -10,6 +10,21 @@
 
 namespace penstock {
 
+// As a stage's name in `discarded`.
+inline constexpr std::string_view all_stages = "all";
+
+// The job does not fit its checkpoint, and runs only if some state is discarded.
+class StateMismatch : public Error {
+ public:
+  StateMismatch(std::string message, std::string hint, std::vector<std::string> stages = {std::string(all_stages)})
+      : Error(authoring(std::move(message), {}, std::move(hint))),
+        stages_(std::make_shared<const std::vector<std::string>>(std::move(stages))) {}
+  const std::vector<std::string>& stages() const { return *stages_; }
+
+ private:
+  std::shared_ptr<const std::vector<std::string>> stages_;
+};
+
 // A job's state folder, which one process at a time holds.
 class StateFolder {
  public:
@@ -38,8 +53,5 @@ class StateFolder {
   std::unique_ptr<FileLock> lock_;
   CheckpointFile checkpoint_;
 };
-
-// As a stage's name in `discarded`.
-inline constexpr std::string_view all_stages = "all";
 
 }  // namespace penstock
