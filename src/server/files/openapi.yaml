@@ -158,7 +158,8 @@ components:
         entries: {type: array, items: {$ref: "#/components/schemas/FileEntry"}}
     FilePreview:
       type: object
-      required: [file, kind, truncated, views]
+      description: It has no `file` while there is none, as before an output is finished
+      required: [kind, truncated, views]
       properties:
         file: {$ref: "#/components/schemas/FileEntry"}
         kind: {type: string, enum: [text, rows, none]}

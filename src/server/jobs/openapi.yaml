@@ -195,7 +195,7 @@ components:
         stage: {type: string}
         type: {type: string}
         place: {type: string}
-        folder: {type: string, description: "Where its files are, as the files operations take a path"}
+        path: {type: string, description: "Its file, or the folder of its files, as the files operations take it"}
         topic: {type: string, description: "Of the workspace's hub"}
     JobStage:
       type: object
@@ -240,13 +240,14 @@ components:
         file_count: {type: integer}
     JobError:
       type: object
-      required: [id, level, message, hint, count, first_at, last_at]
+      required: [id, level, message, hint, rejects_rows, count, first_at, last_at]
       properties:
         id: {type: integer}
         level: {$ref: "#/components/schemas/JobErrorLevel"}
         stage: {type: string}
         message: {type: string}
         hint: {type: string}
+        rejects_rows: {type: boolean, description: The message is the reason for which rows were rejected}
         count: {type: integer, description: "How often it happened, or to how many rows"}
         first_at: {type: string}
         last_at: {type: string}

@@ -34,6 +34,7 @@ export const router = createBrowserRouter([
               { path: "drafts", lazy: page("drafts", "DraftsPage") },
               { path: "drafts/:draft", lazy: page("designer", "DesignerPage") },
               { path: "jobs", lazy: page("jobs", "JobsPage") },
+              { path: "jobs/:job", lazy: page("jobs", "JobPage") },
               { path: "connections", lazy: page("connections", "ConnectionsPage") },
               { path: "hubs", lazy: page("hubs", "HubsPage") },
               { path: "files", lazy: page("files", "FilesPage") },
