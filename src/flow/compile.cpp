@@ -111,6 +111,7 @@ std::string CompiledFlow::default_state_folder() const {
 }
 
 RunReport CompiledFlow::run(RunOptions options) && {
+  options.files = flow_.files;
   options.batch_size = static_cast<Row>(flow_.settings.batch_size);
   options.max_rejects = flow_.settings.max_rejects;
   options.conceal = [this](std::string text) { return flow_.secrets.conceal(std::move(text)); };

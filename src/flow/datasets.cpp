@@ -15,22 +15,6 @@ void start_paths_at(const std::string& folder, Item& item) {
   for (Entry& entry : item.entries) start_paths_at(folder, entry.value);
 }
 
-Item load_dataset(const Text& name, Flow& flow, FileSystem& files) {
-  const std::string extension = extension_of(name.value);
-  const std::string path =
-      flow.folder_for(name) + name.value + (extension == "yaml" || extension == "yml" ? "" : ".dataset.yaml");
-  const Limits limits = flow.settings.limits();
-  Item dataset = parse_yaml(located(name.where, [&] { return read_source(files, path, limits); }), limits);
-  if (dataset.take("penstock").text.value != "1") {
-    throw Error::authoring(fmt::format("{} is not a dataset", path), name.where,
-                           "A dataset starts with 'penstock: 1'.");
-  }
-  dataset.take("description");
-  substitute(dataset, flow.parameters, limits.max_source_size, flow.secrets);
-  start_paths_at(folder_of(path), dataset);
-  return dataset;
-}
-
 // Whether only the stages at a flow's other end have this option. If `type_name` is given, only that type's count.
 bool is_for_other_role(const std::string& key, Role role, std::string_view type_name = {}) {
   bool theirs = false;
@@ -57,17 +41,6 @@ void inherit(Item& stage, Role role, const Connection& connection) {
   }
 }
 
-Connection find_connection(const Item& named, const std::vector<Named<Connection>>& connections) {
-  if (named.kind != Item::Kind::scalar) return Codec<Connection>::read(named);
-  std::vector<std::string> names;
-  for (const auto& [name, connection] : connections) {
-    if (same_name(name.value, named.text.value)) return connection;
-    names.push_back(name.value);
-  }
-  throw Error::authoring(fmt::format("The flow has no connection '{}'", named.text.value), named.text.where,
-                         names.empty() ? "Declare it under 'connections'." : suggest(named.text.value, names));
-}
-
 }  // namespace
 
 std::vector<std::string> connection_types() {
@@ -81,7 +54,8 @@ std::vector<std::string> connection_types() {
 Form connection_form(const std::string& type_name) {
   Form form{.kind = Form::Kind::record};
   form.options.push_back({"type", "The type of the stages that use it.", Codec<Text>::form(), true});
-  if (type_name == "file") form.options.push_back({"folder", "Where their relative paths start.", Codec<Text>::form()});
+  if (type_name == "file")
+    form.options.push_back({"folder", "Where their relative paths start.", {.name = std::string(kinds::path)}});
   for (const StageType& type : stage_types()) {
     if (type.role == Role::step || type.name != type_name) continue;
     for (OptionInfo& option : type.form().options) {
@@ -110,19 +84,45 @@ Connection Codec<Connection>::read(const Item& item) {
   return connection;
 }
 
-Item with_shared_options(Item stage, Role role, const std::vector<Named<Connection>>& connections, Flow& flow,
-                         FileSystem& files) {
-  if (stage.find("dataset") != nullptr) {
-    const Item dataset = load_dataset(stage.take("dataset").as_scalar(), flow, files);
-    for (const auto& [key, value] : dataset.as_map()) {
-      if (stage.find(key.value) == nullptr && !is_for_other_role(key.value, role)) stage.set(key, value);
-    }
-  }
-  if (stage.find("dataset") != nullptr)
-    throw Error::authoring("A dataset cannot use another", stage.find("dataset")->text.where);
-  if (stage.find("connection") == nullptr) return stage;
+std::string dataset_path(const Text& name, const Flow& flow) {
+  const std::string extension = extension_of(name.value);
+  return flow.folder_for(name) + name.value + (extension == "yaml" || extension == "yml" ? "" : ".dataset.yaml");
+}
 
-  const Connection connection = find_connection(stage.take("connection"), connections);
+Item load_dataset(const Text& name, Flow& flow) {
+  const std::string path = dataset_path(name, flow);
+  const Limits limits = flow.settings.limits();
+  Item dataset = parse_yaml(located(name.where, [&] { return read_source(*flow.files, path, limits); }), limits);
+  if (dataset.take("penstock").text.value != "1") {
+    throw Error::authoring(fmt::format("{} is not a dataset", path), name.where,
+                           "A dataset starts with 'penstock: 1'.");
+  }
+  dataset.take("description");
+  substitute(dataset, flow.parameters, limits.max_source_size, flow.secrets);
+  start_paths_at(folder_of(path), dataset);
+  return dataset;
+}
+
+void add_dataset(Item& stage, Role role, const Item& dataset) {
+  if (const Item* other = dataset.find("dataset"))
+    throw Error::authoring("A dataset cannot use another", other->text.where);
+  for (const auto& [key, value] : dataset.as_map()) {
+    if (stage.find(key.value) == nullptr && !is_for_other_role(key.value, role)) stage.set(key, value);
+  }
+}
+
+Connection find_connection(const Item& named, const std::vector<Named<Connection>>& connections) {
+  if (named.kind != Item::Kind::scalar) return Codec<Connection>::read(named);
+  std::vector<std::string> names;
+  for (const auto& [name, connection] : connections) {
+    if (same_name(name.value, named.text.value)) return connection;
+    names.push_back(name.value);
+  }
+  throw Error::authoring(fmt::format("The flow has no connection '{}'", named.text.value), named.text.where,
+                         names.empty() ? "Declare it under 'connections'." : suggest(named.text.value, names));
+}
+
+void add_connection(Item& stage, Role role, const Connection& connection, const Flow& flow) {
   if (const Item* type = stage.find("type"); type != nullptr && type->text.value != connection.type.value) {
     throw Error::authoring(fmt::format("Its connection is for stages of type '{}'", connection.type.value),
                            type->text.where, "Leave out 'type', which the connection gives, or name another.");
@@ -132,6 +132,13 @@ Item with_shared_options(Item stage, Role role, const std::vector<Named<Connecti
   if (Item* path = stage.find("path"); path != nullptr && connection.folder) {
     const std::string folder = flow.folder_for(*connection.folder) + connection.folder->value;
     path->text.folder = as_folder(folder);
+  }
+}
+
+Item with_shared_options(Item stage, Role role, const std::vector<Named<Connection>>& connections, Flow& flow) {
+  if (stage.find("dataset") != nullptr) add_dataset(stage, role, load_dataset(stage.take("dataset").as_scalar(), flow));
+  if (stage.find("connection") != nullptr) {
+    add_connection(stage, role, find_connection(stage.take("connection"), connections), flow);
   }
   return stage;
 }

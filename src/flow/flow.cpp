@@ -243,8 +243,11 @@ void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
       StageSpec& stage = flow.stages.emplace_back(name, role);
       try {
         Item options = Item::map(value.as_map(), name.where);
-        if (role != Role::step)
-          options = with_shared_options(std::move(options), role, file.connections, flow, *invocation.files);
+        if (invocation.host != nullptr) {
+          options = invocation.host->complete(stage, std::move(options), file.connections, flow);
+        } else if (role != Role::step) {
+          options = with_shared_options(std::move(options), role, file.connections, flow);
+        }
         read_stage(stage, std::move(options));
       } catch (const Error& error) {
         stage = {name, role};
@@ -256,8 +259,12 @@ void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
 }
 
 Flow load_flow(const std::string& path, const Invocation& invocation) {
+  return load_flow(read_source(*invocation.files, path, invocation.limits()), invocation);
+}
+
+Flow load_flow(const std::shared_ptr<SourceText>& source, const Invocation& invocation) {
   const Limits limits = invocation.limits();
-  const std::shared_ptr<SourceText> source = read_source(*invocation.files, path, limits);
+  const std::string& path = source->name;
   Item document = parse_yaml(source, limits);
   const Item declarations = document.take("parameters");
   blank_sensitive_defaults(declarations, *source);
@@ -265,7 +272,8 @@ Flow load_flow(const std::string& path, const Invocation& invocation) {
 
   const std::string file_name = name_of(path);
   Flow flow{.name = file_name.substr(0, file_name.find('.')), .folder = folder_of(path)};
-  flow.parameters = resolve_parameters(declarations, invocation.parameters);
+  flow.parameters = invocation.host != nullptr ? invocation.host->parameters(declarations)
+                                               : resolve_parameters(declarations, invocation.parameters);
   for (const Parameter& parameter : flow.parameters) {
     if (!parameter.value && !invocation.allow_unset_parameters)
       throw missing_parameter(parameter, parameter.name.where);
@@ -275,6 +283,7 @@ Flow load_flow(const std::string& path, const Invocation& invocation) {
   document.take("description");
   flow.secrets.guard([&] {
     substitute(document, flow.parameters, limits.max_source_size, flow.secrets);
+    if (invocation.host != nullptr) invocation.host->prepare(document, flow);
     read_flow(document, invocation, flow);
   });
   return flow;

@@ -34,6 +34,7 @@ struct Flow {
   std::string name;
   std::string folder;           // Where its relative paths start: empty, or ending in a slash.
   FileSystem* files = nullptr;  // For the files that its options name.
+  std::string hub_folder;       // Of the stages that name none. Empty for the default.
   bool is_query = false;
   bool files_are_live = false;  // Those of inputs that are not reference data, and do not say otherwise.
   // Rejected records will stand in for its stream inputs. So it is bounded, and its outputs replace no file.
@@ -47,8 +48,25 @@ struct Flow {
 
   // What to put before `path` to find it from the current folder.
   std::string folder_for(const Text& path) const;
+  // The path as it is found from the current folder. Empty if it is.
+  std::string path_of(const Text& path) const { return path.value.empty() ? "" : folder_for(path) + path.value; }
   // Names the stage in the message, and conceals any secret.
   Diagnostic about(const StageSpec& stage, const Diagnostic& diagnostic) const;
+};
+
+struct Connection;
+
+// A program that opens other people's flows, and so has a say in what they hold.
+class Host {
+ public:
+  virtual ~Host() = default;
+  // The declared parameters with their values. Neither the environment nor `Invocation::parameters` is asked.
+  virtual std::vector<Parameter> parameters(const Item& declarations) = 0;
+  // Once parameters are filled in, and before anything is read.
+  virtual void prepare(Item& document, Flow& flow) = 0;
+  // The stage's options, with those that it shares with others. An Error concerns this stage alone.
+  virtual Item complete(const StageSpec& stage, Item options, const std::vector<Named<Connection>>& connections,
+                        Flow& flow) = 0;
 };
 
 // What the caller adds to a flow's own text.
@@ -57,6 +75,7 @@ struct Invocation {
   Item settings;
   bool allow_unset_parameters = false;  // For a flow that is looked at but not run.
   FileSystem* files = &local_file_system();
+  Host* host = nullptr;
 
   // Those that hold before the flow's own settings are known.
   Limits limits() const { return Settings::read(settings).limits(); }
@@ -64,6 +83,8 @@ struct Invocation {
 
 // These throw an authoring Error that shows no secret, unless it concerns one stage alone.
 Flow load_flow(const std::string& path, const Invocation& invocation);
+// From text, which is named by its path. Sensitive defaults are blanked in it.
+Flow load_flow(const std::shared_ptr<SourceText>& source, const Invocation& invocation);
 // From a document whose parameters have been filled in, if it has any.
 void read_flow(const Item& document, const Invocation& invocation, Flow& flow);
 

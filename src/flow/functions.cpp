@@ -9,6 +9,7 @@ Options<FunctionConfig> FunctionConfig::options() {
   const JavaScriptLimits limits;
   return Options<FunctionConfig>()
       .add("file", &FunctionConfig::file, "The file that defines it.")
+      .holds(kinds::path)
       .shorthand()
       .add("script", &FunctionConfig::script, "Its source, instead of a file.")
       .add("max_time", &FunctionConfig::max_time, "The processor time that one call may take.")

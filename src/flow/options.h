@@ -50,6 +50,16 @@ size_t read_choice(std::span<const std::string> choices, const Text& text);
 // The entries of a map whose keys differ by more than case. In a list, each name is also its own value.
 std::vector<Entry> named_entries(const Item& item);
 
+// Names of scalars that are plain text to the engine, but more to an editor or a server.
+namespace kinds {
+inline constexpr std::string_view secret = "secret";
+inline constexpr std::string_view path = "path";
+inline constexpr std::string_view topic = "topic";
+inline constexpr std::string_view address = "address";  // HOST:PORT, several of them, or a URL.
+inline constexpr std::string_view query = "query";
+inline constexpr std::string_view schema = "schema";  // Its JSON, or a path.
+}  // namespace kinds
+
 // Scalars. One of another type has a `form_name` and a static `parse(const Text&)`.
 struct Expression : Text {
   static constexpr std::string_view form_name = "expression";
@@ -187,6 +197,12 @@ struct Options {
   }
   Options& shorthand() {
     infos.back().shorthand = true;
+    return *this;
+  }
+  // One of `kinds`, for a text or a list of texts.
+  Options& holds(std::string_view kind) {
+    Form& form = infos.back().form;
+    (form.element.empty() ? form : form.element.front()).name = kind;
     return *this;
   }
   // As a user would write it.

@@ -127,8 +127,10 @@ Error missing_parameter(const Parameter& parameter, const Location& where) {
   const std::string& name = parameter.name.value;
   const std::string_view way = parameter.sensitive ? "--param-file" : "-p";
   return Error::authoring(fmt::format("The parameter '{}' has no value", name), where,
-                          fmt::format("Give it with {} {}={}, or set {}.", way, name,
-                                      parameter.sensitive ? "FILE" : "VALUE", environment_name(parameter)));
+                          !parameter.remedy.empty()
+                              ? parameter.remedy
+                              : fmt::format("Give it with {} {}={}, or set {}.", way, name,
+                                            parameter.sensitive ? "FILE" : "VALUE", environment_name(parameter)));
 }
 
 void substitute(Item& item, const std::vector<Parameter>& parameters, size_t max_size, Secrets& secrets) {

@@ -21,6 +21,7 @@ struct Parameter {
   Text name;
   std::optional<Text> value;
   bool sensitive = false;
+  std::string remedy;  // If it has no value: what to do, if not what a command line would.
 };
 
 // Each declared parameter with its value: one that was `given`, else the environment's, else its default.

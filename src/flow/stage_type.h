@@ -22,6 +22,17 @@ struct Arity {
 };
 inline constexpr size_t any_number = SIZE_MAX;
 
+// The headings under which an editor offers stages.
+namespace groups {
+inline constexpr std::string_view storage = "Storage";
+inline constexpr std::string_view streams = "Streams";
+inline constexpr std::string_view rows = "Row modifiers";
+inline constexpr std::string_view schema = "Schema modifiers";
+inline constexpr std::string_view aggregates = "Aggregates";
+inline constexpr std::string_view branches = "Multiple inputs and outputs";
+inline constexpr std::string_view sql = "SQL";
+}  // namespace groups
+
 struct StageInfo {
   Role role = Role::step;
   std::string name;
@@ -31,6 +42,8 @@ struct StageInfo {
   bool watches = false;  // It reads what the stages in `from` reject, not what they yield.
   // If set, `NAME://REST` on the command line is a stage of this type. This adds the options that REST stands for.
   void (*read_url)(const Text& rest, Item& options) = nullptr;
+  std::string_view title;  // For people.
+  std::string_view group;
 };
 
 struct StageType : StageInfo {

@@ -83,6 +83,18 @@ SchemaRegistry::Found SchemaRegistry::add(const std::string& subject, const std:
   return is_confluent_ ? add_to_confluent(subject, json) : add_to_cloudera(subject, json);
 }
 
+std::vector<std::string> SchemaRegistry::subjects() {
+  const std::scoped_lock lock(mutex_);
+  const Value body = ask(is_confluent_ ? "/subjects" : "/schemas").body;
+  const Value list = is_confluent_ ? body : member(body, "entities");
+  if (list.type() != Type::array) refuse_answer("the list of schemas is missing");
+  std::vector<std::string> names;
+  for (const Value entry : elements_of(list)) {
+    names.push_back(text_in(is_confluent_ ? entry : member(member(entry, "schemaMetadata"), "name")));
+  }
+  return names;
+}
+
 SchemaRegistry::Answer SchemaRegistry::ask(const std::string& path, const std::string& body) {
   const std::string type = is_confluent_ ? "application/vnd.schemaregistry.v1+json" : "application/json";
   HttpRequest request{body.empty() ? "GET" : "POST", url_ + path, {"Accept: " + type + ", */*;q=0.5"}, body};

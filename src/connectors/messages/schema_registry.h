@@ -38,6 +38,8 @@ class SchemaRegistry {
   RegisteredSchema require(const std::string& subject, std::optional<uint64_t> version);
   // Makes the schema a version of the subject, unless it is one. The registry may refuse it as incompatible.
   Found add(const std::string& subject, const std::string& json);
+  // The names of all the subjects, in no order.
+  std::vector<std::string> subjects();
 
  private:
   struct Answer {

@@ -128,8 +128,9 @@ struct MqttCallbacks {
       if (properties != nullptr) append_header(client.headers_, {name ? name : "", value ? value : ""});
     }
     const auto size = static_cast<size_t>(message->payloadlen);
-    client.spool_.add({std::string_view(size == 0 ? "" : static_cast<const char*>(message->payload), size),
-                       message->topic, client.headers_.view()});
+    if (client.spool_ == nullptr) return;
+    client.spool_->add({std::string_view(size == 0 ? "" : static_cast<const char*>(message->payload), size),
+                        message->topic, client.headers_.view()});
   } catch (...) {
     of(self).failure_ = std::current_exception();
   }
@@ -138,13 +139,13 @@ struct MqttCallbacks {
 void MqttClient::load_library() { api(); }
 
 MqttClient::MqttClient(const MqttBroker& broker, const std::string& client_id, bool version_5, bool takes_retained,
-                       Spool& spool, const Wakeup& stop)
+                       Spool* spool, const Wakeup& stop)
     : broker_(broker),
       version_5_(version_5),
       takes_retained_(takes_retained),
       spool_(spool),
       stop_(stop),
-      client_(api().mosquitto_new(client_id.c_str(), false, this)) {
+      client_(api().mosquitto_new(client_id.c_str(), spool == nullptr, this)) {
   if (client_ == nullptr) throw Error::from_errno("make the MQTT client", client_id);
   const Api& lib = api();
   lib.mosquitto_threaded_set(client_, true);
@@ -186,7 +187,7 @@ bool MqttClient::connect() {
                                 MqttCallbacks::give_key_password));
   }
   mosquitto_property* properties = nullptr;
-  if (version_5_) {
+  if (version_5_ && spool_ != nullptr) {
     const auto expiry = static_cast<uint32_t>(std::min<Duration>(broker_.session_expiry / one_second, UINT32_MAX));
     lib.mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, expiry);
     lib.mosquitto_property_add_int16(&properties, MQTT_PROP_RECEIVE_MAXIMUM, receive_maximum);
@@ -246,14 +247,14 @@ void MqttClient::exchange() {
     const uint64_t before = received_;
     errno = 0;
     check(lib.mosquitto_loop_read(client_, 1));
-    is_readable = received_ > before && received_ < enough && !spool_.is_busy();
+    is_readable = received_ > before && received_ < enough && spool_ != nullptr && !spool_->is_busy();
   }
   send_queued();
   check(lib.mosquitto_loop_misc(client_));
 }
 
 void MqttClient::send_queued() {
-  spool_.sync();
+  if (spool_ != nullptr) spool_->sync();
   errno = 0;
   if (api().mosquitto_want_write(client_)) check(api().mosquitto_loop_write(client_, 1));
 }

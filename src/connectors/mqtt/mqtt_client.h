@@ -44,8 +44,9 @@ class MqttClient {
   // Throws an Error if the library cannot be loaded.
   static void load_library();
 
-  // Each message's key is its topic, and its headers are its user properties.
-  MqttClient(const MqttBroker& broker, const std::string& client_id, bool version_5, bool takes_retained, Spool& spool,
+  // Each message's key is its topic, and its headers are its user properties. With no spool it can only test the
+  // connection, and leaves no session at the broker.
+  MqttClient(const MqttBroker& broker, const std::string& client_id, bool version_5, bool takes_retained, Spool* spool,
              const Wakeup& stop);
   MqttClient(const MqttClient&) = delete;
   MqttClient& operator=(const MqttClient&) = delete;
@@ -74,7 +75,7 @@ class MqttClient {
   const MqttBroker& broker_;
   bool version_5_;
   bool takes_retained_;
-  Spool& spool_;
+  Spool* spool_;
   const Wakeup& stop_;
   mosquitto* client_;
   Buffer headers_;

@@ -72,7 +72,7 @@ class MqttReceiver final : public Receiver {
         continue;
       }
       try {
-        MqttClient client(config_.broker, config_.client_id, version_5, config_.takes_retained, spool, stop);
+        MqttClient client(config_.broker, config_.client_id, version_5, config_.takes_retained, &spool, stop);
         receive(client, spool);
       } catch (const Trouble& trouble) {
         is_in_touch_ = false;

@@ -18,10 +18,12 @@ struct SqlStep {
             .description =
                 "Runs a SQL script over the stages in `from`. Each `INTO name` is an output, read as `step.name`.",
             .example = "{query: 'SELECT State, COUNT(*) AS cars FROM rows GROUP BY State, TumblingWindow(minute, 3)'}",
-            .from = {1, any_number}};
+            .from = {1, any_number},
+            .title = "SQL",
+            .group = groups::sql};
   }
   static Options<SqlStep> options() {
-    return Options<SqlStep>().add("query", &SqlStep::query, "The script.").required();
+    return Options<SqlStep>().add("query", &SqlStep::query, "The script.").holds(kinds::query).required();
   }
 
   void lower(Lowering& stage) const {
@@ -33,7 +35,9 @@ struct FilterStep : Condition {
   static StageInfo info() {
     return {.name = "filter",
             .description = "Keeps the rows for which a condition is true.",
-            .example = "{conditions: [{field: severity, op: at_most, value: 2}]}"};
+            .example = "{conditions: [{field: severity, op: at_most, value: 2}]}",
+            .title = "Filter",
+            .group = groups::rows};
   }
   static Options<FilterStep> options() {
     return add_condition_options(Options<FilterStep>(), "The condition, as an expression.");
@@ -74,7 +78,9 @@ struct SelectStep {
   static StageInfo info() {
     return {.name = "select",
             .description = "Keeps only the listed columns, in their order.",
-            .example = "{columns: {prodID: product_id, price: price}}"};
+            .example = "{columns: {prodID: product_id, price: price}}",
+            .title = "Select",
+            .group = groups::schema};
   }
   static Options<SelectStep> options() {
     return Options<SelectStep>()
@@ -93,7 +99,9 @@ struct DeriveStep {
     return {
         .name = "derive",
         .description = "Overwrites fields in their place, or appends them. Each expression sees the row as it came.",
-        .example = "{columns: {doublePrice: price * 2}}"};
+        .example = "{columns: {doublePrice: price * 2}}",
+        .title = "Derived column",
+        .group = groups::schema};
   }
   static Options<DeriveStep> options() {
     return Options<DeriveStep>()
@@ -110,7 +118,9 @@ struct SortStep {
   static StageInfo info() {
     return {.name = "sort",
             .description = "Orders all the rows, keeping the order of equal ones. It spills to disk past `--memory`.",
-            .example = "{by: [price desc, brand]}"};
+            .example = "{by: [price desc, brand]}",
+            .title = "Sort",
+            .group = groups::rows};
   }
   static Options<SortStep> options() {
     return Options<SortStep>().add("by", &SortStep::by, "The keys, each with an optional `asc` or `desc`.").required();

@@ -15,7 +15,9 @@ struct SummarizeStep {
   static StageInfo info() {
     return {.name = "summarize",
             .description = "Gives a row for each group, by the aggregate functions of [Data Factory](dataflow.md).",
-            .example = "{group_by: [brand], columns: {meanPrice: 'round(avg(price), 2)'}}"};
+            .example = "{group_by: [brand], columns: {meanPrice: 'round(avg(price), 2)'}}",
+            .title = "Summarize",
+            .group = groups::aggregates};
   }
   static Options<SummarizeStep> options() {
     return Options<SummarizeStep>()
@@ -43,7 +45,9 @@ struct AnalyzeStep {
             .description =
                 "Adds to each row the window and aggregate functions of [Data Factory](dataflow.md), over the whole of "
                 "its partition. Rows are held in memory, come out by partition in order, and take its latest time.",
-            .example = "{partition_by: [brand], order_by: [price desc], columns: {place: rank()}}"};
+            .example = "{partition_by: [brand], order_by: [price desc], columns: {place: rank()}}",
+            .title = "Analyze",
+            .group = groups::aggregates};
   }
   static Options<AnalyzeStep> options() {
     return Options<AnalyzeStep>()

@@ -43,12 +43,17 @@ struct FileInput : FileOptions, InputOptions {
   Text archive;
 
   static StageInfo info() {
-    return {Role::input, "file", "Reads files or standard input, to their end or live.",
-            "{path: calls/, pattern: '*.jsonl', timestamp_by: CallRecTime}"};
+    return {.role = Role::input,
+            .name = "file",
+            .description = "Reads files or standard input, to their end or live.",
+            .example = "{path: calls/, pattern: '*.jsonl', timestamp_by: CallRecTime}",
+            .title = "Files",
+            .group = groups::storage};
   }
   static Options<FileInput> options() {
     Options<FileInput> options;
     options.add("path", &FileInput::path, "A file, a folder with all below it, a glob, or `-` for standard input.")
+        .holds(kinds::path)
         .required()
         .add("pattern", &FileInput::pattern, "For a folder: a glob that the names of its files must match.")
         .add("format", &FileInput::format, "By default each file's extension says, and standard input is JSON.")
@@ -58,6 +63,7 @@ struct FileInput : FileOptions, InputOptions {
              "Of text with no byte-order mark, such as `windows-1252`, instead of UTF-8.")
         .add("reader_schema", &FileInput::reader_schema,
              "An Avro schema to read files as: its JSON, or the path of an `.avsc` file.")
+        .holds(kinds::schema)
         .add("delimiter", &FileInput::delimiter, "Between CSV cells, or `tab`. By default the first lines show it.")
         .add("header", &FileInput::header, "Whether a CSV file starts with the names of its fields.")
         .by_default("true")
@@ -76,7 +82,8 @@ struct FileInput : FileOptions, InputOptions {
         .by_default("2s")
         .add("after_commit", &FileInput::after_commit,
              "What becomes of a watched file once its rows are safe. By default it is kept, unless `archive` is set.")
-        .add("archive", &FileInput::archive, "The folder that `after_commit: archive` moves files to.");
+        .add("archive", &FileInput::archive, "The folder that `after_commit: archive` moves files to.")
+        .holds(kinds::path);
     return add_input_options(options);
   }
 

@@ -24,8 +24,12 @@ struct FileOutput : FileOptions, DeclaredFields {
   Text time_zone;
 
   static StageInfo info() {
-    return {Role::output, "file", "Writes files, each of which appears whole or not at all, or standard output.",
-            "{path: 'lake/{State}/{datetime:yyyy-MM-dd}/', format: json, max_records: 5000}"};
+    return {.role = Role::output,
+            .name = "file",
+            .description = "Writes files, each of which appears whole or not at all, or standard output.",
+            .example = "{path: 'lake/{State}/{datetime:yyyy-MM-dd}/', format: json, max_records: 5000}",
+            .title = "Files",
+            .group = groups::storage};
   }
   static Options<FileOutput> options() {
     Options<FileOutput> options;
@@ -33,6 +37,7 @@ struct FileOutput : FileOptions, DeclaredFields {
         .add("path", &FileOutput::path,
              "A file, a folder that ends in `/`, or `-` for standard output. `{datetime:PATTERN}`, `{date}` and "
              "`{time}` stand for the row's time, `{name}` for a field, and `{{` and `}}` for braces.")
+        .holds(kinds::path)
         .required()
         .add("format", &FileOutput::format, "By default the extension says; a folder or stream gets JSON Lines.")
         .add("compression", &FileOutput::compression,

@@ -128,10 +128,11 @@ struct GroupByStep {
   Text window_end;
 
   static StageInfo info() {
-    return {
-        .name = "group_by",
-        .description = "Gives a row for each group and window: its keys, its aggregates and the window's end.",
-        .example = "{by: [State], aggregates: {cars: count, toll: {function: sum, field: TollAmount}}, window: 3m}"};
+    return {.name = "group_by",
+            .description = "Gives a row for each group and window: its keys, its aggregates and the window's end.",
+            .example = "{by: [State], aggregates: {cars: count, toll: {function: sum, field: TollAmount}}, window: 3m}",
+            .title = "Group by",
+            .group = groups::aggregates};
   }
   static Options<GroupByStep> options() {
     return Options<GroupByStep>()
@@ -168,7 +169,9 @@ struct AggregateStep : Condition {
     return {
         .name = "aggregate",
         .description = "Adds to every row aggregates over the period that ends with it. Rows come out in time order.",
-        .example = "{aggregates: {recentToll: {function: sum, field: TollAmount}}, by: [State], over: 10s}"};
+        .example = "{aggregates: {recentToll: {function: sum, field: TollAmount}}, by: [State], over: 10s}",
+        .title = "Aggregate",
+        .group = groups::aggregates};
   }
   static Options<AggregateStep> options() {
     return add_condition_options(Options<AggregateStep>()
@@ -210,7 +213,9 @@ struct PivotStep {
             .description =
                 "Gives a row for each group, with a column for each value of a field. With several aggregates, the "
                 "columns are called `aggregate_value`.",
-            .example = "{by: [brand], field: category, values: [laptop, tablet], aggregates: {n: count}}"};
+            .example = "{by: [brand], field: category, values: [laptop, tablet], aggregates: {n: count}}",
+            .title = "Pivot",
+            .group = groups::aggregates};
   }
   static Options<PivotStep> options() {
     return Options<PivotStep>()

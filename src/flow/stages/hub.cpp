@@ -49,13 +49,16 @@ struct TopicOptions {
   static Options<Stage> topic_options(std::string_view topic_description) {
     Options<Stage> options;
     return options.add("topic", &TopicOptions::topic, topic_description)
+        .holds(kinds::topic)
         .required()
         .add("folder", &TopicOptions::folder,
-             "The hub's folder. By default the one that `PENSTOCK_HUB` names, else `hub` in the user's state folder.");
+             "The hub's folder. By default the one that `PENSTOCK_HUB` names, else `hub` in the user's state folder.")
+        .holds(kinds::path);
   }
 
   std::string hub_folder(const Lowering& stage) const {
-    return folder.value.empty() ? hub::default_folder() : stage.flow.folder_for(folder) + folder.value;
+    if (!folder.value.empty()) return stage.flow.folder_for(folder) + folder.value;
+    return stage.flow.hub_folder.empty() ? hub::default_folder() : stage.flow.hub_folder;
   }
   std::string place() const { return "hub://" + topic.value + (folder.value.empty() ? "" : " in " + folder.value); }
 };
@@ -70,7 +73,9 @@ struct HubInput : TopicOptions, MessageInputOptions {
             .name = "hub",
             .description = "Reads a topic of the [built-in hub](connectors/hub.md).",
             .example = "{topic: calls, timestamp_by: CallRecTime}",
-            .read_url = read_url};
+            .read_url = read_url,
+            .title = "Hub",
+            .group = groups::streams};
   }
   static Options<HubInput> options() {
     return add_message_options(
@@ -110,7 +115,9 @@ struct HubOutput : TopicOptions, MessageOutputOptions {
             .name = "hub",
             .description = "Writes a message for each row to a topic of the [built-in hub](connectors/hub.md).",
             .example = "{topic: alerts, partitions: 4}",
-            .read_url = read_url};
+            .read_url = read_url,
+            .title = "Hub",
+            .group = groups::streams};
   }
   static Options<HubOutput> options() {
     return add_message_options(

@@ -102,7 +102,9 @@ struct JoinStep {
             .description =
                 "Pairs the rows of two stages by equal fields, by time, or both. The second may be a reference input.",
             .example = "{keys: [LicensePlate], within: 10m, kind: left}",
-            .from = {2, 2}};
+            .from = {2, 2},
+            .title = "Join",
+            .group = groups::branches};
   }
   static Options<JoinStep> options() {
     return Options<JoinStep>()
@@ -160,7 +162,9 @@ struct LookupStep {
     return {.name = "lookup",
             .description = "Adds to each row the fields of its match in reference data. A row with none is kept.",
             .example = "{keys: {LicensePlate: plate}, fields: {owner: name}}",
-            .from = {2, 2}};
+            .from = {2, 2},
+            .title = "Lookup",
+            .group = groups::branches};
   }
   static Options<LookupStep> options() {
     return Options<LookupStep>()
@@ -190,7 +194,9 @@ struct ExistsStep {
     return {.name = "exists",
             .description = "Keeps the rows that have a match in reference data. The others are the output `unmatched`.",
             .example = "{keys: [LicensePlate]}",
-            .from = {2, 2}};
+            .from = {2, 2},
+            .title = "Exists",
+            .group = groups::branches};
   }
   static Options<ExistsStep> options() {
     return Options<ExistsStep>().add("keys", &ExistsStep::keys, about_keys).required();
@@ -233,7 +239,9 @@ struct UnionStep {
     return {.name = "union",
             .description = "Merges the rows of several stages in time order.",
             .example = "{keep: shared}",
-            .from = {2, any_number}};
+            .from = {2, any_number},
+            .title = "Union",
+            .group = groups::branches};
   }
   static Options<UnionStep> options() {
     return Options<UnionStep>()

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "flow/stages/access.h"
 #include "flow/stages/delivery.h"
 #include "flow/stages/messages.h"
 #include "flow/stages/stages.h"
@@ -70,19 +71,28 @@ struct KafkaOptions {
   template <class Stage>
   static Options<Stage> add_access_options(Options<Stage> options) {
     return options.add("brokers", &KafkaOptions::brokers, "`HOST:PORT` of some of the cluster's brokers.")
+        .holds(kinds::address)
         .add("connection_string", &KafkaOptions::connection_string,
              "Of Azure Event Hubs, instead of `brokers` and credentials. Give it through a sensitive parameter.")
+        .holds(kinds::secret)
         .add("user", &KafkaOptions::user, "Who signs in. For OAuth the client's id, and for Kerberos the principal.")
         .add("password", &KafkaOptions::password, "The user's password, or the OAuth client's secret.")
+        .holds(kinds::secret)
         .add("mechanism", &KafkaOptions::mechanism, "How to sign in. By default the best that the cluster takes.")
         .add("token_url", &KafkaOptions::token_url, "Where OAuth's tokens come from.")
+        .holds(kinds::address)
         .add("scope", &KafkaOptions::scope, "That of OAuth's tokens.")
         .add("keytab", &KafkaOptions::keytab, "Kerberos's keys. Without them, the tickets that the user has serve.")
+        .holds(kinds::path)
         .add("tls", &KafkaOptions::tls, "Whether to encrypt. By default, if there are credentials or certificates.")
         .add("ca_file", &KafkaOptions::ca_file, "Authorities to trust instead of the system's, as PEM.")
+        .holds(kinds::path)
         .add("certificate_file", &KafkaOptions::certificate_file, "The client's certificate, as PEM.")
+        .holds(kinds::path)
         .add("key_file", &KafkaOptions::key_file, "The key of that certificate, as PEM.")
+        .holds(kinds::path)
         .add("key_password", &KafkaOptions::key_password, "If that key is encrypted.")
+        .holds(kinds::secret)
         .add("client", &KafkaOptions::client, "Further settings of librdkafka, such as `compression.type`.");
   }
 
@@ -93,22 +103,19 @@ struct KafkaOptions {
     std::string place() const { return fmt::format("kafka://{}/{}", access.brokers, join(topics, ",")); }
   };
 
-  Target target(const Lowering& stage, const std::vector<Text>& topics) const {
-    const auto path = [&](const Text& file) {
-      return file.value.empty() ? "" : stage.flow.folder_for(file) + file.value;
-    };
+  Target reach(const Flow& flow, const std::vector<Text>& topics) const {
     Target target{{.brokers = join(comma_parts(brokers), ","),
                    .tls = tls,
-                   .ca_file = path(ca_file),
-                   .certificate_file = path(certificate_file),
-                   .key_file = path(key_file),
+                   .ca_file = flow.path_of(ca_file),
+                   .certificate_file = flow.path_of(certificate_file),
+                   .key_file = flow.path_of(key_file),
                    .key_password = key_password.value,
                    .mechanism = mechanism,
                    .user = user.value,
                    .password = password.value,
                    .token_url = token_url.value,
                    .scope = scope.value,
-                   .keytab = path(keytab)},
+                   .keytab = flow.path_of(keytab)},
                   comma_parts(topics)};
     for (const auto& [name, value] : client) {
       if (!value.incomplete) located(name.where, [&] { kafka::check_client_setting(name.value, value.value); });
@@ -122,6 +129,12 @@ struct KafkaOptions {
       if (target.topics.empty() && !hub.empty()) target.topics = {hub};
     }
     kafka::check_access(target.access);
+    return target;
+  }
+
+  Target target(const Lowering& stage, const std::vector<Text>& topics) const {
+    Target target = reach(stage.flow, topics);
+    if (connection_string.incomplete || token_url.incomplete) return target;
     if (target.topics.empty()) throw Error::authoring("'topic' is missing", stage.spec.name.where);
     for (const std::string& topic : target.topics) {
       const auto is_allowed = [](char c) { return std::isalnum(c & 0xFF) != 0 || c == '.' || c == '_' || c == '-'; };
@@ -144,11 +157,14 @@ struct KafkaInput : KafkaOptions, MessageInputOptions {
             .name = "kafka",
             .description = "Reads the committed messages of [Kafka or Event Hubs](connectors/kafka.md).",
             .example = "{brokers: 'localhost:9092', topic: calls, group: fraud, timestamp_by: CallRecTime}",
-            .read_url = read_url};
+            .read_url = read_url,
+            .title = "Kafka",
+            .group = groups::streams};
   }
   static Options<KafkaInput> options() {
     Options<KafkaInput> options;
     options.add("topic", &KafkaInput::topic, "One or more. Required, unless the connection string names a hub.")
+        .holds(kinds::topic)
         .add("group", &KafkaInput::group,
              "The consumer group that shows the job's progress. A first start goes on where another kind of consumer "
              "left it.")
@@ -184,11 +200,14 @@ struct KafkaOutput : KafkaOptions, MessageOutputOptions {
             .name = "kafka",
             .description = "Sends a message for each row to [Kafka or Event Hubs](connectors/kafka.md).",
             .example = "{brokers: 'localhost:9092', topic: alerts, key: hostname}",
-            .read_url = read_url};
+            .read_url = read_url,
+            .title = "Kafka",
+            .group = groups::streams};
   }
   static Options<KafkaOutput> options() {
     Options<KafkaOutput> options;
     options.add("topic", &KafkaOutput::topic, "Required, unless the connection string names a hub.")
+        .holds(kinds::topic)
         .add("delivery", &KafkaOutput::delivery,
              "`at_least_once` shows messages without waiting for a checkpoint. It is the default only for a "
              "`connection_string`.")
@@ -226,6 +245,10 @@ struct KafkaOutput : KafkaOptions, MessageOutputOptions {
 };
 
 }  // namespace
+
+kafka::Access kafka_access(const Item& options, const Flow& flow) {
+  return read_some(KafkaOptions::add_access_options(Options<KafkaOptions>()), options).reach(flow, {}).access;
+}
 
 StageType kafka_input() { return describe_stage<KafkaInput>(); }
 StageType kafka_output() { return describe_stage<KafkaOutput>(); }

@@ -12,6 +12,7 @@
 #include "connectors/spool/sockets.h"
 #include "connectors/syslog/syslog_receiver.h"
 #include "expr/parsers.h"
+#include "flow/stages/access.h"
 #include "flow/stages/messages.h"
 #include "flow/stages/stages.h"
 
@@ -33,7 +34,7 @@ inline constexpr Choices<MqttVersion> choices<MqttVersion> = {
 namespace {
 
 struct Address {
-  static constexpr std::string_view form_name = "address";
+  static constexpr std::string_view form_name = kinds::address;
 
   // `HOST`, `HOST:PORT`, or `[HOST]:PORT` for IPv6.
   static Address parse(const Text& text) {
@@ -88,7 +89,9 @@ struct SyslogInput : SpoolOptions, InputOptions {
             .name = "syslog",
             .description = "Listens for [syslog](connectors/syslog.md) messages, and takes them apart.",
             .example = "{listen: '0.0.0.0:5514', time_zone: Europe/Berlin}",
-            .read_url = read_url};
+            .read_url = read_url,
+            .title = "Syslog",
+            .group = groups::streams};
   }
   static Options<SyslogInput> options() {
     Options<SyslogInput> options;
@@ -196,7 +199,9 @@ struct MqttInput : SpoolOptions, MessageInputOptions {
             .name = "mqtt",
             .description = "Subscribes to topics of an [MQTT](connectors/mqtt.md) broker.",
             .example = "{broker: 'localhost:1883', topic: 'plant/+/temperature'}",
-            .read_url = read_url};
+            .read_url = read_url,
+            .title = "MQTT",
+            .group = groups::streams};
   }
   static Options<MqttInput> options() {
     Options<MqttInput> options;
@@ -210,12 +215,17 @@ struct MqttInput : SpoolOptions, MessageInputOptions {
         .by_default("true")
         .add("user", &MqttInput::user, "Who signs in.")
         .add("password", &MqttInput::password, "The user's password.")
+        .holds(kinds::secret)
         .add("tls", &MqttInput::tls,
              "Whether to encrypt. By default, on port 8883, with certificates, or with a password for another machine.")
         .add("ca_file", &MqttInput::ca_file, "Authorities to trust instead of the system's, as PEM.")
+        .holds(kinds::path)
         .add("certificate_file", &MqttInput::certificate_file, "The client's certificate, as PEM.")
+        .holds(kinds::path)
         .add("key_file", &MqttInput::key_file, "The key of that certificate, as PEM.")
+        .holds(kinds::path)
         .add("key_password", &MqttInput::key_password, "If that key is encrypted.")
+        .holds(kinds::secret)
         .add("client_id", &MqttInput::client_id, "Names the session. By default one that belongs to the job's state.")
         .add("mqtt_version", &MqttInput::mqtt_version, "`auto` is 5, unless the broker refuses that.")
         .by_default("auto")
@@ -227,10 +237,7 @@ struct MqttInput : SpoolOptions, MessageInputOptions {
     return add_message_options(add_spool_options(std::move(options)));
   }
 
-  MqttBroker access(const Lowering& stage) const {
-    const auto path = [&](const Text& file) {
-      return file.value.empty() ? "" : stage.flow.folder_for(file) + file.value;
-    };
+  MqttBroker access(const Flow& flow) const {
     const bool has_certificates = !ca_file.value.empty() || !certificate_file.value.empty();
     const bool is_local = broker.host == "localhost" || broker.host == "::1" ||
                           (broker.host.starts_with("127.") && is_numeric_address(broker.host));
@@ -250,9 +257,9 @@ struct MqttInput : SpoolOptions, MessageInputOptions {
             .user = user.value,
             .password = password.value,
             .tls = encrypts,
-            .ca_file = path(ca_file),
-            .certificate_file = path(certificate_file),
-            .key_file = path(key_file),
+            .ca_file = flow.path_of(ca_file),
+            .certificate_file = flow.path_of(certificate_file),
+            .key_file = flow.path_of(key_file),
             .key_password = key_password.value,
             .keep_alive = keep_alive.ticks,
             .session_expiry = session_expiry.ticks};
@@ -262,7 +269,7 @@ struct MqttInput : SpoolOptions, MessageInputOptions {
     if (qos > 1) {
       throw Error::authoring("'qos' is 0 or 1", {}, "With 1, messages that were published with 2 arrive as well.");
     }
-    MqttConfig config{.broker = access(stage),
+    MqttConfig config{.broker = access(stage.flow),
                       .quality = static_cast<int>(qos),
                       .client_id = client_id.value,
                       .takes_retained = retained};
@@ -284,6 +291,12 @@ struct MqttInput : SpoolOptions, MessageInputOptions {
 };
 
 }  // namespace
+
+MqttBroker mqtt_access(const Item& options, const Flow& flow) {
+  Options<MqttInput> wanted = MqttInput::options();
+  std::erase_if(wanted.infos, [](const OptionInfo& option) { return option.name == "topic"; });
+  return read_some(wanted, options).access(flow);
+}
 
 StageType syslog_input() { return describe_stage<SyslogInput>(); }
 StageType mqtt_input() { return describe_stage<MqttInput>(); }

@@ -98,7 +98,9 @@ struct MaskStep {
             .description =
                 "Hides the values of fields. It fails closed: a value that the rule does not fit is masked whole, and "
                 "nothing is committed until each field has been seen.",
-            .example = "{fields: [credit_card], regex: '(.*)([0-9]{4})', show_groups: [2]}"};
+            .example = "{fields: [credit_card], regex: '(.*)([0-9]{4})', show_groups: [2]}",
+            .title = "Mask",
+            .group = groups::schema};
   }
   static Options<MaskStep> options() {
     return Options<MaskStep>()
@@ -111,6 +113,7 @@ struct MaskStep {
         .add("show_groups", &MaskStep::show_groups, "The numbers of the groups that stay readable.")
         .add("custom", &MaskStep::custom, "`#` shows a character, and any other stands in for one: `xxx-xx-####`.")
         .add("key", &MaskStep::key, "For `hash`, which writes HMAC-SHA-256 in hex. Use a sensitive parameter.")
+        .holds(kinds::secret)
         .add("optional", &MaskStep::optional, "Lets the run succeed even if no row has one of the fields.")
         .by_default("false");
   }

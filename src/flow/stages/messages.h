@@ -63,6 +63,7 @@ struct PayloadOptions {
              "Whether each CSV message starts with the names of its fields. It does by default.")
         .add("schema", &PayloadOptions::schema,
              "The Avro schema that messages are written in: its JSON, or the path of an `.avsc` file.")
+        .holds(kinds::schema)
         .add("registry", &PayloadOptions::registry, "A schema registry, or only its URL.")
         .add("framing", &PayloadOptions::framing,
              "How a message of Avro names its schema. By default as the registry does; with none, `bare` if there is a "
@@ -83,6 +84,7 @@ struct MessageInputOptions : InputOptions, PayloadOptions {
     return add_input_options(
         add_payload_options(std::move(options))
             .add("reader_schema", &MessageInputOptions::reader_schema, "An Avro schema to read all messages as.")
+            .holds(kinds::schema)
             .add("compression", &MessageInputOptions::compression,
                  "Of each value, if its sender compressed it: `gzip`, `deflate`, `zstd`, `bzip2`, `xz` or `snappy`."));
   }

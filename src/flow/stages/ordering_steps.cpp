@@ -57,7 +57,9 @@ struct RankStep : Partitioning {
   static StageInfo info() {
     return {.name = "rank",
             .description = "Adds each row's rank, which equal rows share. Rows come out by partition, in order.",
-            .example = "{order_by: [price desc], as: place}"};
+            .example = "{order_by: [price desc], as: place}",
+            .title = "Rank",
+            .group = groups::aggregates};
   }
   static Options<RankStep> options() {
     return partition_options<RankStep>()
@@ -83,7 +85,9 @@ struct SurrogateKeyStep {
   static StageInfo info() {
     return {.name = "surrogate_key",
             .description = "Numbers the rows in the order that they come.",
-            .example = "{as: id, start: 1000}"};
+            .example = "{as: id, start: 1000}",
+            .title = "Surrogate key",
+            .group = groups::schema};
   }
   static Options<SurrogateKeyStep> options() {
     return Options<SurrogateKeyStep>()
@@ -139,7 +143,9 @@ struct WindowStep : Partitioning {
                 "partition, in order.",
             .example =
                 "{partition_by: [brand], order_by: [price], aggregates: {sofar: {function: sum, field: price}}, "
-                "following: 0}"};
+                "following: 0}",
+            .title = "Window",
+            .group = groups::aggregates};
   }
   static Options<WindowStep> options() {
     return partition_options<WindowStep>()
@@ -184,7 +190,9 @@ struct DistinctStep {
   static StageInfo info() {
     return {.name = "distinct",
             .description = "Keeps the first of equal rows. The others are the output `duplicates`.",
-            .example = "{by: [LicensePlate], within: 10m}"};
+            .example = "{by: [LicensePlate], within: 10m}",
+            .title = "Distinct",
+            .group = groups::rows};
   }
   static Options<DistinctStep> options() {
     return Options<DistinctStep>()

@@ -60,7 +60,9 @@ struct ManageFieldsStep {
             .description =
                 "Adds, renames, removes, converts and chooses fields, in that order. Every name may be a nested path. "
                 "`add` and `rename` read the row as it came.",
-            .example = "{rename: {CarModel.Make: make}, remove: [Tag], retype: {TollAmount: decimal}}"};
+            .example = "{rename: {CarModel.Make: make}, remove: [Tag], retype: {TollAmount: decimal}}",
+            .title = "Manage fields",
+            .group = groups::schema};
   }
   static Options<ManageFieldsStep> options() {
     return Options<ManageFieldsStep>()
@@ -147,7 +149,9 @@ struct ExpandStep {
   static StageInfo info() {
     return {.name = "expand",
             .description = "Gives a row for each element of an array.",
-            .example = "{field: AxleLoads, as: load, index: axle}"};
+            .example = "{field: AxleLoads, as: load, index: axle}",
+            .title = "Expand array",
+            .group = groups::rows};
   }
   static Options<ExpandStep> options() {
     return Options<ExpandStep>()
@@ -178,7 +182,9 @@ struct FlattenStep {
   static StageInfo info() {
     return {.name = "flatten",
             .description = "Replaces each nested record by its fields, so that `car.make` becomes `car_make`.",
-            .example = "{unroll: [items]}"};
+            .example = "{unroll: [items]}",
+            .title = "Flatten",
+            .group = groups::schema};
   }
   static Options<FlattenStep> options() {
     return Options<FlattenStep>()
@@ -206,7 +212,9 @@ struct UnpivotStep {
   static StageInfo info() {
     return {.name = "unpivot",
             .description = "Turns fields into rows, each with a field's name and its value.",
-            .example = "{keep: [brand], name: quarter, value: sales}"};
+            .example = "{keep: [brand], name: quarter, value: sales}",
+            .title = "Unpivot",
+            .group = groups::schema};
   }
   static Options<UnpivotStep> options() {
     return Options<UnpivotStep>()
@@ -269,7 +277,9 @@ struct ParseStep {
                 "gives `priority`, `facility`, `severity`, `version`, `timestamp`, `hostname`, `appName`, `procid`, "
                 "`messageid`, `structuredData` and `body`; a time with no year is taken to be no more than a day after "
                 "the row's.",
-            .example = "{field: text, format: regex, regex: '(?<level>[A-Z]+) (?<message>.*)'}"};
+            .example = "{field: text, format: regex, regex: '(?<level>[A-Z]+) (?<message>.*)'}",
+            .title = "Parse",
+            .group = groups::schema};
   }
   static Options<ParseStep> options() {
     return Options<ParseStep>()
@@ -327,7 +337,9 @@ struct AttributesStep {
             .description =
                 "Sets [attributes](flows.md#attributes): values that later stages read like fields, but that no output "
                 "writes.",
-            .example = "{set: {region: 'UPPER(State)'}}"};
+            .example = "{set: {region: 'UPPER(State)'}}",
+            .title = "Attributes",
+            .group = groups::schema};
   }
   static Options<AttributesStep> options() {
     return Options<AttributesStep>().add("set", &AttributesStep::set, "Each attribute's name and value.").required();

@@ -46,7 +46,9 @@ struct RouteStep {
     return {.name = "route",
             .description =
                 "Gives each route an output, read as `step.route`. Rows that take none are the output `unmatched`.",
-            .example = "{routes: {critical: severity <= 2, counts: {query: SELECT COUNT(*) FROM rows}}}"};
+            .example = "{routes: {critical: severity <= 2, counts: {query: SELECT COUNT(*) FROM rows}}}",
+            .title = "Route",
+            .group = groups::branches};
   }
   static Options<RouteStep> options() {
     return Options<RouteStep>()
@@ -106,7 +108,9 @@ struct AssertStep {
   static StageInfo info() {
     return {.name = "assert",
             .description = "Passes on the rows that meet every check.",
-            .example = "{checks: {priced: price > 0, listed_once: {unique: [product_id]}}}"};
+            .example = "{checks: {priced: price > 0, listed_once: {unique: [product_id]}}}",
+            .title = "Assert",
+            .group = groups::rows};
   }
   static Options<AssertStep> options() {
     return Options<AssertStep>()
@@ -154,7 +158,9 @@ struct RejectsStep {
             "unmasked.",
         .example = "{}",
         .from = {0, any_number},
-        .watches = true};
+        .watches = true,
+        .title = "Rejected rows",
+        .group = groups::rows};
   }
   static Options<RejectsStep> options() { return {}; }
 
