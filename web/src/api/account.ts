@@ -1,8 +1,8 @@
 import { useSuspenseQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
-import { api, unwrap } from "./client";
+import { api, unwrap, type Schemas } from "./client";
 
-export type Role = "viewer" | "editor" | "admin";
+export type Role = Schemas["Role"];
 
 export interface Workspace {
   name: string;
@@ -24,7 +24,10 @@ export function useWorkspace(): Workspace {
   return workspace;
 }
 
+export const accountKey = ["account"];
+
 /** Who is logged in, and their workspaces. */
 export function useAccount() {
-  return useSuspenseQuery({ queryKey: ["account"], queryFn: () => unwrap(api.GET("/api/me")), staleTime: 30_000 }).data;
+  return useSuspenseQuery({ queryKey: accountKey, queryFn: () => unwrap(api.GET("/api/account")), staleTime: 30_000 })
+    .data;
 }

@@ -11,12 +11,23 @@ interface FormDialogProps {
   /** The mutation that submitting starts. */
   state?: { isPending: boolean; error: unknown };
   disabled?: boolean;
+  danger?: boolean;
   size?: ModalProps["size"];
   children: ReactNode;
 }
 
 /** A dialog that is open while it is mounted. Enter submits it; mark the first field `data-autofocus`. */
-export function FormDialog({ title, action, onSubmit, onClose, state, disabled, size, children }: FormDialogProps) {
+export function FormDialog({
+  title,
+  action,
+  onSubmit,
+  onClose,
+  state,
+  disabled,
+  danger,
+  size,
+  children,
+}: FormDialogProps) {
   return (
     <Modal opened title={title} onClose={onClose} size={size} closeOnClickOutside={false}>
       <form
@@ -33,7 +44,7 @@ export function FormDialog({ title, action, onSubmit, onClose, state, disabled, 
             <Button variant="default" onClick={onClose}>
               Cancel
             </Button>
-            <Button type="submit" loading={state?.isPending} disabled={disabled}>
+            <Button type="submit" color={danger ? "red" : undefined} loading={state?.isPending} disabled={disabled}>
               {action}
             </Button>
           </Group>

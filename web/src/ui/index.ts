@@ -6,6 +6,7 @@ export { ErrorAlert } from "./ErrorAlert";
 export { formatAgo, formatBytes, formatCount, formatDuration, formatTime, plural } from "./format";
 export { FormDialog } from "./FormDialog";
 export { IconButton } from "./IconButton";
+export { ListTable } from "./ListTable";
 export { Loaded, Loading } from "./Loaded";
 export { notifyError, notifySuccess } from "./notify";
 export { Page, Panel, usePageTitle } from "./Page";

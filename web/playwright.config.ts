@@ -1,0 +1,21 @@
+import { defineConfig } from "@playwright/test";
+import { launchOptions } from "./scripts/browser.ts";
+
+export default defineConfig({
+  testDir: "tests",
+  outputDir: "../build/browser-tests",
+  // Each test has a server of its own.
+  fullyParallel: true,
+  workers: "100%",
+  forbidOnly: true,
+  reporter: "list",
+  timeout: 180_000,
+  expect: { timeout: 30_000 },
+  use: {
+    launchOptions,
+    viewport: { width: 1440, height: 900 },
+    contextOptions: { reducedMotion: "reduce" },
+    actionTimeout: 30_000,
+    screenshot: "only-on-failure",
+  },
+});
