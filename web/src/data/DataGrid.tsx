@@ -1,10 +1,10 @@
-import { Button } from "@mantine/core";
-import { IconLayoutSidebarRight } from "@tabler/icons-react";
 import { type ReactNode, useState } from "react";
 
+import { plural } from "../ui";
 import classes from "./data.module.css";
 import { GridView, type GridViewProps } from "./GridView";
 import { RecordViewer } from "./RecordViewer";
+import { DetailsTool } from "./Tool";
 
 export interface DataGridProps extends Pick<GridViewProps, "rows" | "fields" | "marksOf"> {
   /** The grid's accessible name. */
@@ -17,19 +17,6 @@ export interface DataGridProps extends Pick<GridViewProps, "rows" | "fields" | "
   details?: (index: number) => ReactNode;
   /** Stands beneath the grid, in place of the number of rows. */
   summary?: ReactNode;
-}
-
-export function DetailsButton({ shown, onChange }: { shown: boolean; onChange: (shown: boolean) => void }) {
-  return (
-    <Button
-      size="compact-xs"
-      variant="default"
-      leftSection={<IconLayoutSidebarRight size={14} />}
-      onClick={() => { onChange(!shown); }}
-    >
-      {shown ? "Hide details" : "Show details"}
-    </Button>
-  );
 }
 
 /** Fills its parent, which must have a height. */
@@ -51,7 +38,7 @@ export function DataGrid({ label = "Rows", onSelect, onOpen, details, summary, .
             setChosen(index);
             onSelect?.(index);
           }}
-          onOpen={onOpen ?? (() => { setShowsDetails(true); })}
+          onOpen={onOpen ?? (() => setShowsDetails(true))}
         />
         {showsDetails && text !== undefined && (
           <div className={classes.details}>
@@ -60,8 +47,8 @@ export function DataGrid({ label = "Rows", onSelect, onOpen, details, summary, .
         )}
       </div>
       <div className={classes.foot}>
-        <span>{summary ?? `${count.toLocaleString("en")} ${count === 1 ? "row" : "rows"}`}</span>
-        {!onOpen && count > 0 && <DetailsButton shown={showsDetails} onChange={setShowsDetails} />}
+        <span>{summary ?? plural(count, "row")}</span>
+        {!onOpen && count > 0 && <DetailsTool shown={showsDetails} onChange={setShowsDetails} />}
       </div>
     </div>
   );

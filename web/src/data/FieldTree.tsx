@@ -2,6 +2,7 @@ import { Button, UnstyledButton } from "@mantine/core";
 import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { useState } from "react";
 
+import { formatCount } from "../ui";
 import { cellText } from "./cells";
 import classes from "./data.module.css";
 import { changeOf, type JsonRecord, type JsonValue, typeOf } from "./json";
@@ -26,7 +27,7 @@ function Field({ name, versions, depth }: { name: string; versions: Versions; de
       <tr>
         <th scope="row" style={{ paddingLeft: 22 + depth * 16 }} data-change={change} title={change}>
           {sizes.some((size) => size > 0) ? (
-            <UnstyledButton className={classes.disclosure} aria-expanded={isOpen} onClick={() => { setOpen(!isOpen); }}>
+            <UnstyledButton className={classes.disclosure} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
               <Chevron size={14} />
               {name}
             </UnstyledButton>
@@ -63,8 +64,8 @@ function Fields({ versions, depth }: { versions: Versions; depth: number }) {
       {names.length > shown && (
         <tr>
           <td colSpan={versions.length + 1}>
-            <Button size="compact-xs" variant="subtle" onClick={() => { setShown(shown + 5 * page); }}>
-              Show more of {names.length.toLocaleString("en")}
+            <Button size="compact-xs" variant="subtle" onClick={() => setShown(shown + 5 * page)}>
+              Show more of {formatCount(names.length)}
             </Button>
           </td>
         </tr>

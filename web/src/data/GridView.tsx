@@ -46,7 +46,6 @@ const clamp = (index: number, count: number) => Math.max(0, Math.min(index, coun
 
 /** The bare grid. Only the cells in view exist, and only their rows are parsed. */
 export function GridView({ rows, label, fields = noFields, marksOf, selected, onSelect, onOpen }: GridViewProps) {
-  "use no memo";
   const scroller = useRef<HTMLDivElement>(null);
   const cursorId = useId();
   const [widths] = useState(() => new Map<string, number>());
@@ -133,7 +132,7 @@ export function GridView({ rows, label, fields = noFields, marksOf, selected, on
       aria-colcount={columns.length + 1}
       aria-activedescendant={cursorIsInView ? cursorId : undefined}
       className={classes.grid}
-      style={{ "--row-height": `${rowHeight}px`, "--number-width": `${numberWidth}px` } as object}
+      style={{ "--row-height": `${rowHeight}px`, "--number-width": `${numberWidth}px` }}
       onKeyDown={onKeyDown}
       onClick={onRow(onSelect)}
       onDoubleClick={onRow(onOpen)}

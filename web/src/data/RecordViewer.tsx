@@ -1,4 +1,4 @@
-import { Badge, Button, SegmentedControl } from "@mantine/core";
+import { Badge, Button, Group } from "@mantine/core";
 import { useMemo, useState } from "react";
 
 import classes from "./data.module.css";
@@ -6,6 +6,7 @@ import { FieldTree } from "./FieldTree";
 import { detect, type Detected, hexDump } from "./formats";
 import { GridView } from "./GridView";
 import { writeJson } from "./json";
+import { Tool } from "./Tool";
 
 export interface RecordViewerProps {
   /** A record, message or file, in any format. */
@@ -34,7 +35,7 @@ function Paged({ length, text, wraps }: { length: number; text: (end: number) =>
         {text(shown)}
       </pre>
       {length > shown && (
-        <Button size="compact-xs" variant="subtle" m="xs" onClick={() => { setShown(shown * 2); }}>
+        <Button size="compact-xs" variant="subtle" m="xs" onClick={() => setShown(shown * 2)}>
           Show more
         </Button>
       )}
@@ -67,7 +68,13 @@ export function RecordViewer({ content, label = "Record" }: RecordViewerProps) {
         <Badge variant="default" size="sm" tt="none">
           {detected.format}
         </Badge>
-        <SegmentedControl size="xs" aria-label="View" data={views} value={view} onChange={setChosen} />
+        <Group role="group" aria-label="View" gap={2} wrap="nowrap">
+          {views.map((name) => (
+            <Tool key={name} pressed={name === view} onClick={() => setChosen(name)}>
+              {name}
+            </Tool>
+          ))}
+        </Group>
       </div>
       {view === "Table" && "rows" in detected ? (
         <GridView rows={detected.rows} label={`${label} as a table`} selected={selected} onSelect={setSelected} />
