@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "base/interrupt.h"
@@ -25,23 +24,10 @@ void announce(const Arguments& arguments, const SampleOptions& options) {
       options.rows == SampleOptions::endless ? "" : fmt::format(" ({})", format_count(options.rows, "row"))));
 }
 
-// Passes the rows through a query, so that any type of output will do.
 void generate_to_stage(const Arguments& arguments, const SampleOptions& options) {
-  Arguments query{.command = Command::query,
-                  .subject = "SELECT * INTO output FROM sample",
-                  .inputs = {"sample=-"},
-                  .outputs = {"output=" + arguments.sample_path},
-                  .output_formats = arguments.output_formats,
-                  .output_options = arguments.output_options};
-  query.output_options.insert(query.output_options.begin(), "delivery=at_least_once");
-  query.threads = "1";
-  flow::Flow flow = requested_flow(query);
-  std::ranges::find(flow.stages, flow::Role::input, &flow::StageSpec::role)->lower =
-      sample_input(arguments.subject, options);
-  flow::CompiledFlow compiled(std::move(flow));
-
+  flow::CompiledFlow compiled(sample_flow(arguments.subject, options, requested_sample_output(arguments)));
   announce(arguments, options);
-  const RunReport report = std::move(compiled).run(requested_run(query));
+  const RunReport report = std::move(compiled).run({.threads = 1});
   for (const Diagnostic& warning : report.warnings) tell(warning, "warning");
   tell(describe_rejects(report));
   if (report.failure) throw Error(*report.failure);

@@ -11,32 +11,18 @@
 #include "cli/hub_report.h"
 #include "cli/terminal.h"
 #include "connectors/hub/log_reader.h"
+#include "connectors/hub/report.h"
+#include "connectors/hub/retention.h"
 
 namespace penstock::cli {
 namespace {
 
 using namespace hub;
 
-constexpr std::string_view no_limit = "none";
-
-Retention requested_retention(const HubArguments& arguments, Retention retention) {
-  const auto require_positive = [](auto limit) {
-    if (limit > 0) return limit;
-    throw Error::authoring("A limit of 0 would keep nothing", {}, "For no limit, write none.");
-  };
-  if (const std::string& age = arguments.retention; !age.empty()) {
-    retention.age = age == no_limit ? 0 : require_positive(parse_duration(age));
-  }
-  if (const std::string& size = arguments.max_size; !size.empty()) {
-    retention.size = size == no_limit ? 0 : require_positive(parse_size(size));
-  }
-  return retention;
-}
-
 void create(const Hub& hub, const HubArguments& arguments) {
   const auto requested = [&](TopicSettings settings) {
     if (!arguments.partitions.empty()) settings.partitions = check_partitions(parse_count(arguments.partitions));
-    settings.retention = requested_retention(arguments, settings.retention);
+    settings.retention = changed_retention(settings.retention, arguments.retention, arguments.max_size);
     return settings;
   };
   const bool was_there = hub.find(arguments.topic).has_value();
@@ -62,7 +48,8 @@ void alter(const Hub& hub, const HubArguments& arguments) {
   if (arguments.retention.empty() && arguments.max_size.empty()) {
     throw Error::authoring("Nothing to change", {}, "Give --retention or --max-size.");
   }
-  const Retention retention = requested_retention(arguments, hub.get(arguments.topic).settings.retention);
+  const Retention retention =
+      changed_retention(hub.get(arguments.topic).settings.retention, arguments.retention, arguments.max_size);
   tell(fmt::format("{}: {}\n", arguments.topic, describe(hub.set_retention(arguments.topic, retention).settings)));
 }
 

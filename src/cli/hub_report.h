@@ -11,7 +11,5 @@ namespace penstock::cli {
 std::string describe(const hub::TopicSettings& settings);
 std::string list_topics(const hub::Hub& hub, bool as_json);
 std::string show_topic(const hub::Hub& hub, const hub::Topic& topic, bool as_json);
-// Bytes that are not UTF-8 become Base64, as all binary values do.
-void append_as_json(Buffer& out, uint32_t partition, const Message& message);
 
 }  // namespace penstock::cli

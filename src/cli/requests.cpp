@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "base/text.h"
@@ -143,7 +142,7 @@ double parse_rate(std::string_view text) {
   for (const auto& [name, seconds] : {std::pair("s", 1), {"m", 60}, {"h", 3600}}) {
     if (unit != name || count.is_null()) continue;
     const double rate = as_double(count) / seconds;
-    if (rate >= 1.0 / 3600 && rate <= SampleOptions::highest_rate) return rate;
+    if (rate >= SampleOptions::lowest_rate && rate <= SampleOptions::highest_rate) return rate;
   }
   throw Error::authoring("Expected a rate from 1/h to 5000000/s", {}, "Write 100, 100/s, 20/m or 1000/h.");
 }
@@ -207,6 +206,12 @@ RunOptions requested_run(const Arguments& arguments) {
   return options;
 }
 
+flow::Item requested_sample_output(const Arguments& arguments) {
+  std::vector<Query::End> ends = {file_end("-o", "output=" + arguments.sample_path)};
+  set_options(ends, "output", arguments.output_formats, arguments.output_options);
+  return std::move(ends.front().options);
+}
+
 SampleOptions requested_samples(const Arguments& arguments) {
   SampleOptions options;
   if (!arguments.rate.empty() || !arguments.duration.empty()) {
@@ -216,9 +221,7 @@ SampleOptions requested_samples(const Arguments& arguments) {
   }
   if (!arguments.rows.empty()) options.rows = parse_option("--rows", arguments.rows, parse_count);
   if (!arguments.duration.empty()) {
-    const auto ticks = static_cast<double>(parse_option("--duration", arguments.duration, parse_duration));
-    // A whole number must not be rounded up for an error in its last bit.
-    options.rows = std::min(options.rows, static_cast<uint64_t>(std::ceil(ticks / one_second * options.rate - 1e-6)));
+    options.end_after(parse_option("--duration", arguments.duration, parse_duration));
   }
   if (!arguments.seed.empty()) options.seed = parse_option("--seed", arguments.seed, parse_count);
   if (!arguments.fraud.empty()) {

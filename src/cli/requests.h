@@ -12,6 +12,7 @@ flow::Flow requested_flow(const Arguments& arguments);
 // The flow that passes on the rows that `infer` looks at.
 flow::Flow requested_sampling(const Arguments& arguments);
 RunOptions requested_run(const Arguments& arguments);
+flow::Item requested_sample_output(const Arguments& arguments);
 SampleOptions requested_samples(const Arguments& arguments);
 
 }  // namespace penstock::cli

@@ -1,9 +1,11 @@
 #include "samples/sample_input.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
 #include "connectors/messages/message_input.h"
+#include "flow/query.h"
 #include "flow/stages/input.h"
 
 namespace penstock {
@@ -66,6 +68,18 @@ flow::StageType::Lower sample_input(const std::string& kind, const SampleOptions
     flow::InputOptions().add_source(stage, std::make_unique<SampleSource>(kind, options),
                                     {.place = "sample " + kind, .has_messages = true});
   };
+}
+
+flow::Flow sample_flow(const std::string& kind, const SampleOptions& options, flow::Item output) {
+  if (output.find("delivery") == nullptr) output.set({"delivery"}, flow::Item::scalar({"at_least_once"}));
+  const flow::Item standard_stream = flow::Item::map({{{"path"}, flow::Item::scalar({"-"})}});
+  flow::Flow flow = flow::query_flow({.script = flow::argument_text("SELECT * INTO output FROM sample", "query"),
+                                      .inputs = {{{"sample"}, standard_stream}},
+                                      .outputs = {{{"output"}, std::move(output)}},
+                                      .standard_output = standard_stream},
+                                     {});
+  std::ranges::find(flow.stages, flow::Role::input, &flow::StageSpec::role)->lower = sample_input(kind, options);
+  return flow;
 }
 
 }  // namespace penstock

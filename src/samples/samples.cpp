@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <thread>
 
 #include "base/buffer.h"
@@ -40,6 +41,11 @@ const Kind& find_kind(std::string_view name) {
 }
 
 }  // namespace
+
+void SampleOptions::end_after(Duration duration) {
+  // A whole number must not be rounded up for an error in its last bit.
+  rows = std::min(rows, static_cast<uint64_t>(std::ceil(static_cast<double>(duration) / one_second * rate - 1e-6)));
+}
 
 std::vector<std::string> sample_kinds() {
   std::vector<std::string> names;

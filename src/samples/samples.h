@@ -19,6 +19,7 @@ class Generator;
 
 struct SampleOptions {
   static constexpr uint64_t endless = UINT64_MAX;
+  static constexpr double lowest_rate = 1.0 / 3600;
   static constexpr double highest_rate = 5e6;
 
   uint64_t rows = 1000;
@@ -26,6 +27,9 @@ struct SampleOptions {
   double fraud_share = 0.2;                    // Of calls, those made with a copy of a SIM card that has just called.
   Time start = unix_epoch + 20'454 * one_day;  // 2026-01-01
   double rate = 0;  // Rows a second, each made when the clock reaches its time. With 0, all are made at once.
+
+  // Lowers `rows` to those that the rate gives in this time.
+  void end_after(Duration duration);
 };
 
 std::vector<std::string> sample_kinds();
