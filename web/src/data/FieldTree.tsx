@@ -41,7 +41,9 @@ function Field({ name, versions, depth }: { name: string; versions: Versions; de
             <td key={side} data-kind={kind} data-change={value === undefined ? undefined : change}>
               <div className={classes.typedValue}>
                 <span>{isOpen && sizes[side] ? "" : text}</span>{" "}
-                <span className={classes.type}>{value === undefined ? "missing" : value !== null && typeOf(value)}</span>
+                <span className={classes.type}>
+                  {value === undefined ? "missing" : value !== null && typeOf(value)}
+                </span>
               </div>
             </td>
           );

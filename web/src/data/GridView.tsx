@@ -1,5 +1,15 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type MouseEvent, useCallback, useEffect, useId, useMemo, useRef, useState } from "react";
+import {
+  type CSSProperties,
+  type KeyboardEvent,
+  type MouseEvent,
+  useCallback,
+  useEffect,
+  useId,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 
 import classes from "./data.module.css";
 import { GridRow, type RowMarks } from "./GridRow";
@@ -132,12 +142,16 @@ export function GridView({ rows, label, fields = noFields, marksOf, selected, on
       aria-colcount={columns.length + 1}
       aria-activedescendant={cursorIsInView ? cursorId : undefined}
       className={classes.grid}
-      style={{ "--row-height": `${rowHeight}px`, "--number-width": `${numberWidth}px` }}
+      style={{ "--row-height": `${rowHeight}px`, "--number-width": `${numberWidth}px` } as CSSProperties}
       onKeyDown={onKeyDown}
       onClick={onRow(onSelect)}
       onDoubleClick={onRow(onOpen)}
     >
-      <div role="rowgroup" className={classes.sheet} style={{ height: down.getTotalSize(), width: across.getTotalSize() }}>
+      <div
+        role="rowgroup"
+        className={classes.sheet}
+        style={{ height: down.getTotalSize(), width: across.getTotalSize() }}
+      >
         <div role="row" aria-rowindex={1} className={classes.head}>
           <div role="columnheader" aria-colindex={1} aria-label="Row" className={classes.number}>
             #

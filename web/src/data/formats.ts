@@ -19,7 +19,8 @@ function decode(content: string | Uint8Array): string | undefined {
   }
 }
 
-const xmlToken = /<!--.*?-->|<!\[CDATA\[.*?\]\]>|<[?!][^>]*>|<(\/?)([\p{L}_][^\s/>]*)(?=[\s/>])(?:"[^"]*"|'[^']*'|[^"'<>])*>|[^<]+/gsuy;
+const xmlToken =
+  /<!--.*?-->|<!\[CDATA\[.*?\]\]>|<[?!][^>]*>|<(\/?)([\p{L}_][^\s/>]*)(?=[\s/>])(?:"[^"]*"|'[^']*'|[^"'<>])*>|[^<]+/gsuy;
 
 /** Undefined unless its tags balance. */
 function prettyXml(text: string): string | undefined {

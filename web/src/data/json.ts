@@ -12,7 +12,9 @@ const isoTime = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)
 function withMaps(parsed: unknown, prefixLength: number): JsonValue {
   if (Array.isArray(parsed)) return parsed.map((item) => withMaps(item, prefixLength));
   if (typeof parsed !== "object" || parsed === null || parsed instanceof LosslessNumber) return parsed as JsonValue;
-  return new Map(Object.entries(parsed).map(([key, value]) => [key.slice(prefixLength), withMaps(value, prefixLength)]));
+  return new Map(
+    Object.entries(parsed).map(([key, value]) => [key.slice(prefixLength), withMaps(value, prefixLength)]),
+  );
 }
 
 /** Undefined if the text is not JSON. */

@@ -50,7 +50,11 @@ export class Table {
     const rows = this.stretch(start, end);
     const fresh = new Set<string>();
     for (const row of rows) for (const name of row.keys()) if (!this.known.has(name)) fresh.add(name);
-    if (fresh.size > 0) this.add(Array.from(fresh, (name) => ({ name })), rows);
+    if (fresh.size > 0)
+      this.add(
+        Array.from(fresh, (name) => ({ name })),
+        rows,
+      );
     return this.columns;
   }
 

@@ -29,7 +29,12 @@ export function AddByName(props: AddByNameProps) {
   const [isAsking, setAsking] = useState(false);
   return (
     <>
-      <Button size="xs" variant="default" leftSection={<IconPlus size={14} aria-hidden />} onClick={() => setAsking(true)}>
+      <Button
+        size="xs"
+        variant="default"
+        leftSection={<IconPlus size={14} aria-hidden />}
+        onClick={() => setAsking(true)}
+      >
         {props.title}
       </Button>
       {isAsking && <NameDialog {...props} onClose={() => setAsking(false)} />}

@@ -12,7 +12,11 @@ export function ConnectionDialog({ topic, secret, onClose }: { topic: string; se
       <Stack>
         {secret && <CopyField label="Key" description="Copy it now: it is never shown again." value={secret} />}
         <CopyField label="URL" description="POST one JSON object, an array of them, or JSON Lines." value={url} />
-        <CopyField label="Command" description={secret ? undefined : "First set PENSTOCK_KEY to one of this topic's keys."} value={command} />
+        <CopyField
+          label="Command"
+          description={secret ? undefined : "First set PENSTOCK_KEY to one of this topic's keys."}
+          value={command}
+        />
         <Group justify="flex-end">
           <Button onClick={onClose}>Done</Button>
         </Group>

@@ -42,13 +42,22 @@ export function GeneratorDialog({ topic: suggested, onClose }: { topic?: string;
     fraud_share: kind === "calls" ? Number(fraud) : undefined,
     duration: duration.trim() || undefined,
   };
-  const start = useAction(() => unwrap(api.POST("/api/workspaces/{workspace}/generators", { params: { path }, body })), {
-    refresh: key,
-    inlineError: true,
-    onSuccess: (generator) => onClose(generator.topic),
-  });
+  const start = useAction(
+    () => unwrap(api.POST("/api/workspaces/{workspace}/generators", { params: { path }, body })),
+    {
+      refresh: key,
+      inlineError: true,
+      onSuccess: (generator) => onClose(generator.topic),
+    },
+  );
   return (
-    <FormDialog title="Start a generator" action="Start" state={start} onSubmit={start.mutate} onClose={() => onClose()}>
+    <FormDialog
+      title="Start a generator"
+      action="Start"
+      state={start}
+      onSubmit={start.mutate}
+      onClose={() => onClose()}
+    >
       <NativeSelect
         data-autofocus
         label="Kind of events"
@@ -56,15 +65,49 @@ export function GeneratorDialog({ topic: suggested, onClose }: { topic?: string;
         value={kind}
         onChange={(event) => setKind(event.currentTarget.value as Generator["kind"])}
       />
-      <TextInput required label="Topic" description="It is created if there is none of this name." value={topic} onChange={(event) => setTopic(event.currentTarget.value)} />
+      <TextInput
+        required
+        label="Topic"
+        description="It is created if there is none of this name."
+        value={topic}
+        onChange={(event) => setTopic(event.currentTarget.value)}
+      />
       <Group grow>
-        <NumberInput required hideControls label="Records" min={0} thousandSeparator="," value={rate} onChange={setRate} />
-        <NativeSelect label="Per" data={["second", "hour"]} value={per} onChange={(event) => setPer(event.currentTarget.value as Generator["per"])} />
+        <NumberInput
+          required
+          hideControls
+          label="Records"
+          min={0}
+          thousandSeparator=","
+          value={rate}
+          onChange={setRate}
+        />
+        <NativeSelect
+          label="Per"
+          data={["second", "hour"]}
+          value={per}
+          onChange={(event) => setPer(event.currentTarget.value as Generator["per"])}
+        />
       </Group>
       {kind === "calls" && (
-        <NumberInput required hideControls label="Fraud probability" description="From 0 to 1: the share of calls made with a copied SIM card." min={0} max={1} step={0.05} value={fraud} onChange={setFraud} />
+        <NumberInput
+          required
+          hideControls
+          label="Fraud probability"
+          description="From 0 to 1: the share of calls made with a copied SIM card."
+          min={0}
+          max={1}
+          step={0.05}
+          value={fraud}
+          onChange={setFraud}
+        />
       )}
-      <TextInput label="Duration" description="Such as 10m or 2h. If empty, it runs until you stop it." value={duration} onChange={setDuration} />
+      <TextInput
+        label="Duration"
+        description="Such as 10m or 2h. If empty, it runs until you stop it."
+        value={duration}
+        onChange={setDuration}
+      />
     </FormDialog>
   );
 }
@@ -74,7 +117,10 @@ export function Generators({ topic }: { topic: string }) {
   const { path, key } = useHub();
   const generators = useGenerators();
   const stop = useAction(
-    (generator: string) => unwrap(api.DELETE("/api/workspaces/{workspace}/generators/{generator}", { params: { path: { ...path, generator } } })),
+    (generator: string) =>
+      unwrap(
+        api.DELETE("/api/workspaces/{workspace}/generators/{generator}", { params: { path: { ...path, generator } } }),
+      ),
     { refresh: key },
   );
   const own = generators.data?.filter((generator) => generator.topic === topic) ?? [];
@@ -82,7 +128,11 @@ export function Generators({ topic }: { topic: string }) {
     <Loaded query={generators}>
       {() =>
         own.length === 0 ? (
-          <EmptyState icon={IconSparkles} title="No generators" description="A generator fills a topic with made-up events to try flows on." />
+          <EmptyState
+            icon={IconSparkles}
+            title="No generators"
+            description="A generator fills a topic with made-up events to try flows on."
+          />
         ) : (
           <ListTable label="Generators" headings={["Events", "Rate", "Status", "Started", "Ends"]} hasActions={canEdit}>
             {own.map(({ id, kind, fraud_share, rate, per, status, error, started, ends }) => (

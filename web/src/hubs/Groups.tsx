@@ -13,7 +13,12 @@ export function Groups({ topic }: { topic: Topic }) {
   const hub = useHub();
   const path = { ...hub.path, topic: topic.topic };
   const remove = useAction(
-    (group: string) => unwrap(api.DELETE("/api/workspaces/{workspace}/topics/{topic}/groups/{group}", { params: { path: { ...path, group } } })),
+    (group: string) =>
+      unwrap(
+        api.DELETE("/api/workspaces/{workspace}/topics/{topic}/groups/{group}", {
+          params: { path: { ...path, group } },
+        }),
+      ),
     { refresh: hub.key },
   );
   return (
@@ -24,14 +29,26 @@ export function Groups({ topic }: { topic: Topic }) {
           <AddByName
             title="New group"
             description="Give it as the group of a flow's hub input."
-            create={(name) => unwrap(api.POST("/api/workspaces/{workspace}/topics/{topic}/groups", { params: { path }, body: { name } }))}
+            create={(name) =>
+              unwrap(
+                api.POST("/api/workspaces/{workspace}/topics/{topic}/groups", { params: { path }, body: { name } }),
+              )
+            }
           />
         )}
       </div>
       {topic.groups.length === 0 ? (
-        <EmptyState icon={IconUsersGroup} title="No consumer groups" description="One appears when a job first reads this topic." />
+        <EmptyState
+          icon={IconUsersGroup}
+          title="No consumer groups"
+          description="One appears when a job first reads this topic."
+        />
       ) : (
-        <ListTable label="Consumer groups" headings={["Group", "Lag", "Lost to retention", "Last reported"]} hasActions={canEdit}>
+        <ListTable
+          label="Consumer groups"
+          headings={["Group", "Lag", "Lost to retention", "Last reported"]}
+          hasActions={canEdit}
+        >
           {topic.groups.map(({ group, lag, lost, committed }) => (
             <Table.Tr key={group}>
               <Table.Td>{group}</Table.Td>

@@ -61,7 +61,11 @@ export function HubsPage() {
       actions={
         canEdit && (
           <>
-            <Button variant="default" leftSection={<IconSparkles size={16} aria-hidden />} onClick={() => setDialog("generator")}>
+            <Button
+              variant="default"
+              leftSection={<IconSparkles size={16} aria-hidden />}
+              onClick={() => setDialog("generator")}
+            >
               Start generator
             </Button>
             <Button leftSection={<IconPlus size={16} aria-hidden />} onClick={() => setDialog("topic")}>

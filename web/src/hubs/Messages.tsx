@@ -36,7 +36,13 @@ export function Messages({ topic }: { topic: string }) {
   const queryKey = [...key, "messages", topic];
   const messages = useQuery({
     queryKey,
-    queryFn: ({ signal }) => unwrap(api.GET("/api/workspaces/{workspace}/topics/{topic}/messages", { params: { path: { ...path, topic } }, signal })),
+    queryFn: ({ signal }) =>
+      unwrap(
+        api.GET("/api/workspaces/{workspace}/topics/{topic}/messages", {
+          params: { path: { ...path, topic } },
+          signal,
+        }),
+      ),
     refetchInterval: !isPaused && refetchInterval,
     refetchOnWindowFocus: false,
     gcTime: 0,

@@ -29,7 +29,14 @@ export function SendDialog({ topic, onClose }: { topic: string; onClose: () => v
     },
   );
   return (
-    <FormDialog size="lg" title={`Send events to ${topic}`} action="Send" state={send} onSubmit={send.mutate} onClose={onClose}>
+    <FormDialog
+      size="lg"
+      title={`Send events to ${topic}`}
+      action="Send"
+      state={send}
+      onSubmit={send.mutate}
+      onClose={onClose}
+    >
       <Textarea
         required
         data-autofocus
@@ -42,7 +49,12 @@ export function SendDialog({ topic, onClose }: { topic: string; onClose: () => v
         value={events}
         onChange={setEvents}
       />
-      <TextInput label="Partition key" description="Events with the same key stay in order." value={key} onChange={setKey} />
+      <TextInput
+        label="Partition key"
+        description="Events with the same key stay in order."
+        value={key}
+        onChange={setKey}
+      />
     </FormDialog>
   );
 }

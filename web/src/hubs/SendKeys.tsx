@@ -23,12 +23,16 @@ export function SendKeys({ topic }: { topic: string }) {
     async ({ id, name }: Schemas["SendKey"]) => {
       const message = "Whatever sends events with this key is refused from now on.";
       if (!(await confirm({ title: `Revoke ${name}?`, message, action: "Revoke" }))) return;
-      await unwrap(api.DELETE("/api/workspaces/{workspace}/topics/{topic}/keys/{key}", { params: { path: { ...path, key: id } } }));
+      await unwrap(
+        api.DELETE("/api/workspaces/{workspace}/topics/{topic}/keys/{key}", { params: { path: { ...path, key: id } } }),
+      );
     },
     { refresh: hub.key },
   );
   async function create(name: string) {
-    const key = await unwrap(api.POST("/api/workspaces/{workspace}/topics/{topic}/keys", { params: { path }, body: { name } }));
+    const key = await unwrap(
+      api.POST("/api/workspaces/{workspace}/topics/{topic}/keys", { params: { path }, body: { name } }),
+    );
     setSecret(key.secret);
   }
 
@@ -36,12 +40,20 @@ export function SendKeys({ topic }: { topic: string }) {
     <>
       <div className={classes.intro}>
         A key lets a program send events to this topic, and do nothing else.
-        <AddByName title="New key" description="Say what will use it, so that you know which to revoke." create={create} />
+        <AddByName
+          title="New key"
+          description="Say what will use it, so that you know which to revoke."
+          create={create}
+        />
       </div>
       <Loaded query={keys}>
         {(all) =>
           all.length === 0 ? (
-            <EmptyState icon={IconKey} title="No keys" description="Create one for each device or program that sends events." />
+            <EmptyState
+              icon={IconKey}
+              title="No keys"
+              description="Create one for each device or program that sends events."
+            />
           ) : (
             <ListTable label="Keys" headings={["Name", "Created"]} hasActions>
               {all.map((key) => (
@@ -51,7 +63,12 @@ export function SendKeys({ topic }: { topic: string }) {
                     <TimeAgo time={key.created} />
                   </Table.Td>
                   <Table.Td py={0}>
-                    <Button size="compact-xs" variant="default" aria-label={`Revoke ${key.name}`} onClick={() => revoke.mutate(key)}>
+                    <Button
+                      size="compact-xs"
+                      variant="default"
+                      aria-label={`Revoke ${key.name}`}
+                      onClick={() => revoke.mutate(key)}
+                    >
                       Revoke
                     </Button>
                   </Table.Td>

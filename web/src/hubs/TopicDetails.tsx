@@ -17,7 +17,10 @@ import { SendKeys } from "./SendKeys";
 import { TopicDialog } from "./TopicDialog";
 
 function Figures({ topic }: { topic: Topic }) {
-  const latest = topic.partitions.flatMap(({ last_append }) => last_append ?? []).sort().at(-1);
+  const latest = topic.partitions
+    .flatMap(({ last_append }) => last_append ?? [])
+    .sort()
+    .at(-1);
   const limits = [topic.retention, topic.max_size && `${formatBytes(topic.max_size)} a partition`];
   const figures = {
     Messages: formatCount(topic.messages),
@@ -40,7 +43,10 @@ function Figures({ topic }: { topic: Topic }) {
 
 function Partitions({ topic }: { topic: Topic }) {
   return (
-    <ListTable label="Partitions" headings={["Partition", "Messages", "First offset", "Next offset", "Size", "Last message"]}>
+    <ListTable
+      label="Partitions"
+      headings={["Partition", "Messages", "First offset", "Next offset", "Size", "Last message"]}
+    >
       {topic.partitions.map(({ partition, first_offset, end_offset, bytes, last_append }) => (
         <Table.Tr key={partition}>
           {[partition, end_offset - first_offset, first_offset, end_offset].map((number, column) => (
@@ -64,7 +70,9 @@ export function TopicDetails({ topic }: { topic: Topic }) {
     async () => {
       const message = `This deletes its ${plural(topic.messages, "message")} and its keys for good, and stops its generators and the jobs that use it.`;
       if (!(await confirm({ title: `Delete ${name}?`, message, action: "Delete" }))) return;
-      await unwrap(api.DELETE("/api/workspaces/{workspace}/topics/{topic}", { params: { path: { ...path, topic: name } } }));
+      await unwrap(
+        api.DELETE("/api/workspaces/{workspace}/topics/{topic}", { params: { path: { ...path, topic: name } } }),
+      );
     },
     { refresh: [...key, "topics"] },
   );
@@ -76,22 +84,42 @@ export function TopicDetails({ topic }: { topic: Topic }) {
           {name}
         </Title>
         <Group gap="xs">
-          <Button size="xs" variant="default" leftSection={<IconCopy size={14} aria-hidden />} onClick={() => setDialog("connection")}>
+          <Button
+            size="xs"
+            variant="default"
+            leftSection={<IconCopy size={14} aria-hidden />}
+            onClick={() => setDialog("connection")}
+          >
             Copy connection information
           </Button>
           {canEdit && (
             <>
-              <Button size="xs" variant="default" leftSection={<IconSend size={14} aria-hidden />} onClick={() => setDialog("send")}>
+              <Button
+                size="xs"
+                variant="default"
+                leftSection={<IconSend size={14} aria-hidden />}
+                onClick={() => setDialog("send")}
+              >
                 Send events
               </Button>
-              <Button size="xs" variant="light" component={Link} to={link(`gallery?${new URLSearchParams({ topic: name })}`)} leftSection={<IconRoute size={14} aria-hidden />}>
+              <Button
+                size="xs"
+                variant="light"
+                component={Link}
+                to={link(`gallery?${new URLSearchParams({ topic: name })}`)}
+                leftSection={<IconRoute size={14} aria-hidden />}
+              >
                 Process data
               </Button>
               <RowMenu name={name}>
                 <Menu.Item leftSection={<IconClock size={14} aria-hidden />} onClick={() => setDialog("retention")}>
                   Change retention
                 </Menu.Item>
-                <Menu.Item color="red" leftSection={<IconTrash size={14} aria-hidden />} onClick={() => remove.mutate()}>
+                <Menu.Item
+                  color="red"
+                  leftSection={<IconTrash size={14} aria-hidden />}
+                  onClick={() => remove.mutate()}
+                >
                   Delete
                 </Menu.Item>
               </RowMenu>
@@ -100,7 +128,11 @@ export function TopicDetails({ topic }: { topic: Topic }) {
         </Group>
       </Group>
       <Figures topic={topic} />
-      <Tabs defaultValue={canEdit ? "messages" : "partitions"} keepMounted={false} classNames={{ root: classes.tabs, panel: classes.tabPanel }}>
+      <Tabs
+        defaultValue={canEdit ? "messages" : "partitions"}
+        keepMounted={false}
+        classNames={{ root: classes.tabs, panel: classes.tabPanel }}
+      >
         <Tabs.List px="xs">
           {canEdit && <Tabs.Tab value="messages">Recent messages</Tabs.Tab>}
           <Tabs.Tab value="partitions">Partitions</Tabs.Tab>

@@ -23,16 +23,35 @@ export function TopicDialog({ topic, onClose }: { topic?: Topic; onClose: (topic
     () =>
       unwrap(
         topic
-          ? api.PATCH("/api/workspaces/{workspace}/topics/{topic}", { params: { path: { ...path, topic: topic.topic } }, body: limits })
-          : api.POST("/api/workspaces/{workspace}/topics", { params: { path }, body: { name: name.trim(), partitions: Number(partitions), ...limits } }),
+          ? api.PATCH("/api/workspaces/{workspace}/topics/{topic}", {
+              params: { path: { ...path, topic: topic.topic } },
+              body: limits,
+            })
+          : api.POST("/api/workspaces/{workspace}/topics", {
+              params: { path },
+              body: { name: name.trim(), partitions: Number(partitions), ...limits },
+            }),
       ),
     { refresh: key, inlineError: true, onSuccess: (saved) => onClose(saved.topic) },
   );
   return (
-    <FormDialog title={topic ? `Retention of ${topic.topic}` : "New topic"} action={topic ? "Save" : "Create"} state={save} onSubmit={save.mutate} onClose={() => onClose()}>
+    <FormDialog
+      title={topic ? `Retention of ${topic.topic}` : "New topic"}
+      action={topic ? "Save" : "Create"}
+      state={save}
+      onSubmit={save.mutate}
+      onClose={() => onClose()}
+    >
       {!topic && (
         <>
-          <TextInput required data-autofocus label="Name" description="Letters, digits and the signs _ . -" value={name} onChange={setName} />
+          <TextInput
+            required
+            data-autofocus
+            label="Name"
+            description="Letters, digits and the signs _ . -"
+            value={name}
+            onChange={setName}
+          />
           <NumberInput
             required
             hideControls
@@ -46,8 +65,20 @@ export function TopicDialog({ topic, onClose }: { topic?: Topic; onClose: (topic
           />
         </>
       )}
-      <TextInput required label="Retention" description="How long messages are kept, such as 12h or 7d, or none." value={retention} onChange={setRetention} />
-      <TextInput required label="Size limit" description="Of each partition, such as 500MB, or none." value={maxSize} onChange={setMaxSize} />
+      <TextInput
+        required
+        label="Retention"
+        description="How long messages are kept, such as 12h or 7d, or none."
+        value={retention}
+        onChange={setRetention}
+      />
+      <TextInput
+        required
+        label="Size limit"
+        description="Of each partition, such as 500MB, or none."
+        value={maxSize}
+        onChange={setMaxSize}
+      />
     </FormDialog>
   );
 }

@@ -10,7 +10,14 @@ export function AuthoringErrors() {
   const { check, stages, view, select, showPane, showView } = useFlow();
   if (!check) return <Loading />;
   if (check.problems.length === 0) {
-    return <EmptyState compact icon={IconCircleCheck} title="No authoring errors" description="The flow is checked again after each edit." />;
+    return (
+      <EmptyState
+        compact
+        icon={IconCircleCheck}
+        title="No authoring errors"
+        description="The flow is checked again after each edit."
+      />
+    );
   }
 
   function goTo({ stage, option, range }: Schemas["Problem"]) {

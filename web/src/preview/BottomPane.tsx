@@ -14,7 +14,11 @@ export function BottomPane() {
   const stage = stages.find(({ name }) => name === selected);
   const problems = check?.problems ?? [];
   return (
-    <Tabs defaultValue="preview" keepMounted={false} classNames={{ root: classes.pane, list: classes.tabs, panel: classes.body }}>
+    <Tabs
+      defaultValue="preview"
+      keepMounted={false}
+      classNames={{ root: classes.pane, list: classes.tabs, panel: classes.body }}
+    >
       <Tabs.List aria-label="Preview and errors">
         <Tabs.Tab value="preview">Data preview</Tabs.Tab>
         <Tabs.Tab

@@ -34,8 +34,16 @@ export function Comparison({ preview, showsBefore, showsDetails, onOpenDetails, 
     const pairing = pairs ? new Pairing(before, after) : undefined;
     return {
       pairing,
-      left: { rows: textsOf(before), fields: before && markedFields(before, after ? [after] : [], "removed"), marksOf: pairing?.marksBefore },
-      right: { rows: textsOf(after), fields: after && markedFields(after, preview.before, "added"), marksOf: pairing?.marksAfter },
+      left: {
+        rows: textsOf(before),
+        fields: before && markedFields(before, after ? [after] : [], "removed"),
+        marksOf: pairing?.marksBefore,
+      },
+      right: {
+        rows: textsOf(after),
+        fields: after && markedFields(after, preview.before, "added"),
+        marksOf: pairing?.marksAfter,
+      },
     };
   }, [preview, before, after]);
 
@@ -43,7 +51,9 @@ export function Comparison({ preview, showsBefore, showsDetails, onOpenDetails, 
   const { side, index } = choice ?? { side: right.rows.length > 0 ? "after" : "before", index: 0 };
   const beforeIndex = side === "before" ? index : pairing?.sources.get(index);
   const afterIndex = side === "after" ? index : pairing?.results.get(index);
-  const [first, second] = [left.rows[beforeIndex ?? -1], right.rows[afterIndex ?? -1]].filter((text) => text !== undefined);
+  const [first, second] = [left.rows[beforeIndex ?? -1], right.rows[afterIndex ?? -1]].filter(
+    (text) => text !== undefined,
+  );
 
   return (
     <div className={data.stack}>
@@ -72,7 +82,11 @@ export function Comparison({ preview, showsBefore, showsDetails, onOpenDetails, 
             <SetChoice label="Output" sets={preview.after} chosen={after} onChange={setOutput} />
             {after && describeCount(after)}
           </div>
-          <IfRows set={after} hint={before?.count ? "None of the sampled rows comes out here." : emptySample} onReveal={onReveal}>
+          <IfRows
+            set={after}
+            hint={before?.count ? "None of the sampled rows comes out here." : emptySample}
+            onReveal={onReveal}
+          >
             <GridView
               {...right}
               label="Rows after"

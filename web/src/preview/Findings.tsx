@@ -24,7 +24,13 @@ export function WhyNot({ stage, problems, error }: WhyNotProps) {
   const needsSetup = !error && problem?.needs_setup;
   const Glyph = needsSetup ? IconSettings : IconAlertCircle;
   return (
-    <Alert role="status" color={needsSetup ? "yellow" : "red"} radius={0} className={classes.whyNot} icon={<Glyph size={16} aria-hidden />}>
+    <Alert
+      role="status"
+      color={needsSetup ? "yellow" : "red"}
+      radius={0}
+      className={classes.whyNot}
+      icon={<Glyph size={16} aria-hidden />}
+    >
       {!error && problem?.stage !== undefined && problem.stage !== stage && <b>{problem.stage}: </b>}
       {shown.message.replace(/\.?$/, ".")} {shown.hint}
     </Alert>
@@ -33,13 +39,18 @@ export function WhyNot({ stage, problems, error }: WhyNotProps) {
 
 function Rejects({ preview, onReveal }: { preview: Preview; onReveal: () => void }) {
   const { rejects, rejected } = preview;
-  const rows = useMemo(() => rejects.map(({ stage, reason, record }) => JSON.stringify({ stage, reason, record })), [rejects]);
+  const rows = useMemo(
+    () => rejects.map(({ stage, reason, record }) => JSON.stringify({ stage, reason, record })),
+    [rejects],
+  );
   return (
     <Box h="50vh" className={classes.framed}>
       <DataGrid
         label="Rejected rows"
         rows={rows}
-        details={(index) => <RecordViewer label="Rejected record" content={rejects[index]?.record ?? rejects[index]?.reason ?? ""} />}
+        details={(index) => (
+          <RecordViewer label="Rejected record" content={rejects[index]?.record ?? rejects[index]?.reason ?? ""} />
+        )}
         summary={
           <>
             {rows.length < rejected && `First ${formatCount(rows.length)} of `}
@@ -62,7 +73,13 @@ export function Findings({ preview, onReveal }: { preview: Preview | undefined; 
   return (
     <>
       {preview && preview.rejected > 0 && (
-        <Button size="compact-xs" variant="light" color="red" leftSection={<IconAlertTriangle size={14} aria-hidden />} onClick={() => setShowsRejects(true)}>
+        <Button
+          size="compact-xs"
+          variant="light"
+          color="red"
+          leftSection={<IconAlertTriangle size={14} aria-hidden />}
+          onClick={() => setShowsRejects(true)}
+        >
           {formatCount(preview.rejected)} rejected
         </Button>
       )}

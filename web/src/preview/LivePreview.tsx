@@ -35,7 +35,10 @@ export function LivePreview({ input, source, reveal, onReveal, onClose }: LivePr
       const seen = queryClient.getQueryData<Seen>(queryKey);
       const body = { text, input, reveal, cursor: seen?.cursor };
       const tail = await unwrap(api.POST("/api/workspaces/{workspace}/drafts/{draft}/tail", { params, body, signal }));
-      return { ...tail, rows: [...tail.rows.map(({ json }) => json).reverse(), ...(seen?.rows ?? [])].slice(0, rowsKept) };
+      return {
+        ...tail,
+        rows: [...tail.rows.map(({ json }) => json).reverse(), ...(seen?.rows ?? [])].slice(0, rowsKept),
+      };
     },
     enabled: (query) => !isPaused || query.state.data === undefined,
     refetchInterval: (query) => (query.state.data?.live === false ? false : 1000),
@@ -53,9 +56,23 @@ export function LivePreview({ input, source, reveal, onReveal, onClose }: LivePr
     body = <Withheld onReveal={onReveal} />;
   } else if (data?.rows.length) {
     // A row that is being read must keep still.
-    body = <DataGrid label="Live rows" rows={data.rows} onSelect={pause} summary={`${plural(data.rows.length, "row")}, newest first`} />;
+    body = (
+      <DataGrid
+        label="Live rows"
+        rows={data.rows}
+        onSelect={pause}
+        summary={`${plural(data.rows.length, "row")}, newest first`}
+      />
+    );
   } else if (data) {
-    body = <EmptyState compact icon={IconActivity} title="Waiting for rows" description={data.note ?? "They appear here as they reach the input."} />;
+    body = (
+      <EmptyState
+        compact
+        icon={IconActivity}
+        title="Waiting for rows"
+        description={data.note ?? "They appear here as they reach the input."}
+      />
+    );
   }
   return (
     <div className={classes.pane}>

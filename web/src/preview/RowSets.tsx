@@ -9,7 +9,9 @@ import classes from "./preview.module.css";
 export type RowSet = Schemas["RowSet"];
 
 export function describeCount({ rows, count, withheld }: RowSet): string {
-  return rows.length < count && !withheld ? `First ${formatCount(rows.length)} of ${plural(count, "row")}` : plural(count, "row");
+  return rows.length < count && !withheld
+    ? `First ${formatCount(rows.length)} of ${plural(count, "row")}`
+    : plural(count, "row");
 }
 
 export function Withheld({ onReveal }: { onReveal: () => void }) {
@@ -33,7 +35,17 @@ export function Withheld({ onReveal }: { onReveal: () => void }) {
 }
 
 /** Shows its children if the set lists any rows, and otherwise why it does not. */
-export function IfRows({ set, hint, onReveal, children }: { set: RowSet | undefined; hint: string; onReveal: () => void; children: ReactNode }) {
+export function IfRows({
+  set,
+  hint,
+  onReveal,
+  children,
+}: {
+  set: RowSet | undefined;
+  hint: string;
+  onReveal: () => void;
+  children: ReactNode;
+}) {
   if (set?.withheld) return <Withheld onReveal={onReveal} />;
   if (set?.rows.length) return children;
   return (

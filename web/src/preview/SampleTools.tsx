@@ -36,7 +36,13 @@ function SampleDialog({ input, onChange, onClose }: SampleProps & { onClose: () 
   const take: Schemas["SampleRange"] =
     method === "start" ? { start, duration } : { from: method === "first" ? "first" : "newest", rows: Number(rows) };
   const sample = useAction(
-    () => unwrap(api.POST("/api/workspaces/{workspace}/drafts/{draft}/sample", { params, body: { text, input, take, limit: 0 } })),
+    () =>
+      unwrap(
+        api.POST("/api/workspaces/{workspace}/drafts/{draft}/sample", {
+          params,
+          body: { text, input, take, limit: 0 },
+        }),
+      ),
     {
       refresh: previews,
       inlineError: true,
@@ -47,8 +53,19 @@ function SampleDialog({ input, onChange, onClose }: SampleProps & { onClose: () 
     },
   );
   return (
-    <FormDialog title={`Sample ${input}`} action="Take sample" state={sample} onSubmit={sample.mutate} onClose={onClose}>
-      <NativeSelect label="Which rows" data={methods} value={method} onChange={(event) => setMethod(event.currentTarget.value)} />
+    <FormDialog
+      title={`Sample ${input}`}
+      action="Take sample"
+      state={sample}
+      onSubmit={sample.mutate}
+      onClose={onClose}
+    >
+      <NativeSelect
+        label="Which rows"
+        data={methods}
+        value={method}
+        onChange={(event) => setMethod(event.currentTarget.value)}
+      />
       {method === "start" ? (
         <>
           <TextInput
@@ -59,17 +76,37 @@ function SampleDialog({ input, onChange, onClose }: SampleProps & { onClose: () 
             value={start}
             onChange={(event) => setStart(event.currentTarget.value)}
           />
-          <TextInput required label="Duration" description="Such as 30s, 3m or 1h." value={duration} onChange={(event) => setDuration(event.currentTarget.value)} />
+          <TextInput
+            required
+            label="Duration"
+            description="Such as 30s, 3m or 1h."
+            value={duration}
+            onChange={(event) => setDuration(event.currentTarget.value)}
+          />
         </>
       ) : (
-        <NumberInput required hideControls label="Number of rows" min={1} max={100_000} allowDecimal={false} value={rows} onChange={setRows} />
+        <NumberInput
+          required
+          hideControls
+          label="Number of rows"
+          min={1}
+          max={100_000}
+          allowDecimal={false}
+          value={rows}
+          onChange={setRows}
+        />
       )}
     </FormDialog>
   );
 }
 
 /** The ways to choose the rows that stand in for an input, and to take them away. For editors. */
-export function SampleTools({ input, onChange, info, reveal }: SampleProps & { info: SampleInfo | undefined; reveal: boolean }) {
+export function SampleTools({
+  input,
+  onChange,
+  info,
+  reveal,
+}: SampleProps & { info: SampleInfo | undefined; reveal: boolean }) {
   const { params, text, previews } = useDraftCall();
   const [isSampling, setSampling] = useState(false);
   const resetPicker = useRef<() => void>(null);
@@ -91,7 +128,14 @@ export function SampleTools({ input, onChange, info, reveal }: SampleProps & { i
     onSuccess: () => onChange?.(undefined),
   });
   const download = useAction(
-    () => unwrap(api.POST("/api/workspaces/{workspace}/drafts/{draft}/sample/download", { params, body: { text, input, reveal }, parseAs: "text" })),
+    () =>
+      unwrap(
+        api.POST("/api/workspaces/{workspace}/drafts/{draft}/sample/download", {
+          params,
+          body: { text, input, reveal },
+          parseAs: "text",
+        }),
+      ),
     { onSuccess: (json) => downloadText(`${input}.json`, json, "application/json") },
   );
 

@@ -8,7 +8,6 @@ import { DataGrid } from "../data/DataGrid";
 import { type Stage, useFlow } from "../flow";
 import { EmptyState, formatCount } from "../ui";
 import { Findings, WhyNot } from "./Findings";
-import { PlanGraph } from "./PlanGraph";
 import classes from "./preview.module.css";
 import { describeCount, IfRows, type RowSet } from "./RowSets";
 import { describeSample, type SampleInfo, SampleTools } from "./SampleTools";
@@ -77,7 +76,12 @@ function SqlTest({ stage }: SqlResultsProps) {
               <b>{label}</b> {info && describeSample(info)}
             </div>
             {canEdit && (
-              <SampleTools input={name} info={info} reveal={good?.reveal ?? false} onChange={(fresh) => setSamples((known) => new Map(known).set(name, fresh))} />
+              <SampleTools
+                input={name}
+                info={info}
+                reveal={good?.reveal ?? false}
+                onChange={(fresh) => setSamples((known) => new Map(known).set(name, fresh))}
+              />
             )}
           </div>
         );
@@ -85,7 +89,15 @@ function SqlTest({ stage }: SqlResultsProps) {
       <div className={classes.tabBar}>
         <Tabs.List aria-label="Results and plan">
           {outputs.map(({ name, count }, index) => (
-            <Tabs.Tab key={name} value={tabs[index] ?? ""} rightSection={<Badge size="sm" color="gray">{formatCount(count)}</Badge>}>
+            <Tabs.Tab
+              key={name}
+              value={tabs[index] ?? ""}
+              rightSection={
+                <Badge size="sm" color="gray">
+                  {formatCount(count)}
+                </Badge>
+              }
+            >
               {name}
             </Tabs.Tab>
           ))}
@@ -94,12 +106,22 @@ function SqlTest({ stage }: SqlResultsProps) {
         </Tabs.List>
         {isStale && <span className={classes.aside}>Changed since this test</span>}
         <Findings preview={good?.preview} onReveal={() => test.mutate(true)} />
-        <Button size="compact-sm" leftSection={<RunIcon size={14} aria-hidden />} loading={test.isPending} onClick={() => test.mutate(false)}>
+        <Button
+          size="compact-sm"
+          leftSection={<RunIcon size={14} aria-hidden />}
+          loading={test.isPending}
+          onClick={() => test.mutate(false)}
+        >
           {good ? "Rerun" : "Test"}
         </Button>
       </div>
       <Tabs.Panel value="results">
-        <EmptyState compact icon={IconSql} title="Test the query to see its results" description="It runs on a sample of each input, or on a file that you upload, and writes nothing." />
+        <EmptyState
+          compact
+          icon={IconSql}
+          title="Test the query to see its results"
+          description="It runs on a sample of each input, or on a file that you upload, and writes nothing."
+        />
       </Tabs.Panel>
       {outputs.map((set, index) => (
         <Tabs.Panel key={set.name} value={tabs[index] ?? ""} className={isStale ? data.stale : undefined}>
@@ -107,7 +129,6 @@ function SqlTest({ stage }: SqlResultsProps) {
         </Tabs.Panel>
       ))}
       <Tabs.Panel value="plan">
-        <PlanGraph stage={stage} />
       </Tabs.Panel>
       {tab !== "plan" && <WhyNot stage={stage} problems={test.data?.problems} error={test.error} />}
     </Tabs>

@@ -27,12 +27,16 @@ function SampledPreview({ stage, reveal, onReveal, onGoLive }: SampledProps) {
   const { answer, error, good, isFetching } = usePreview(stage.name, reveal);
   const [showsBefore, setShowsBefore] = useState(stage.role === "step");
   const [showsDetails, setShowsDetails] = useState(false);
-  const refresh = useAction(() => fetchPreview(params, { stage: stage.name, text, refresh: true, limit: 0 }), { refresh: previews });
+  const refresh = useAction(() => fetchPreview(params, { stage: stage.name, text, refresh: true, limit: 0 }), {
+    refresh: previews,
+  });
 
   const isInput = stage.role === "input";
   const isLive = check?.stages.some(({ name, live }) => name === stage.name && live);
   const samples = (answer?.samples.length ? answer : good)?.samples ?? [];
-  const about = samples.map((info) => `${isInput ? "" : `${info.input}: `}${describeSample(info)}${info.note ? ` (${info.note})` : ""}`).join(" · ");
+  const about = samples
+    .map((info) => `${isInput ? "" : `${info.input}: `}${describeSample(info)}${info.note ? ` (${info.note})` : ""}`)
+    .join(" · ");
   return (
     <div className={classes.pane}>
       <div className={classes.toolbar}>
@@ -57,7 +61,12 @@ function SampledPreview({ stage, reveal, onReveal, onGoLive }: SampledProps) {
           </Tool>
         )}
         <DetailsTool shown={showsDetails} onChange={setShowsDetails} />
-        <Tool icon={IconRefresh} title="Sample the inputs again" loading={refresh.isPending} onClick={() => refresh.mutate()}>
+        <Tool
+          icon={IconRefresh}
+          title="Sample the inputs again"
+          loading={refresh.isPending}
+          onClick={() => refresh.mutate()}
+        >
           Refresh
         </Tool>
       </div>
@@ -71,7 +80,12 @@ function SampledPreview({ stage, reveal, onReveal, onGoLive }: SampledProps) {
             onReveal={() => onReveal(true)}
           />
         ) : (answer ?? error) ? (
-          <EmptyState compact icon={IconTable} title="No preview yet" description="Rows appear here as soon as this tile and those before it are set up." />
+          <EmptyState
+            compact
+            icon={IconTable}
+            title="No preview yet"
+            description="Rows appear here as soon as this tile and those before it are set up."
+          />
         ) : (
           <Loading />
         )}
@@ -86,7 +100,8 @@ export function StagePreview({ stage }: { stage: Stage }) {
   const { flow } = useFlow();
   const [reveal, setReveal] = useState(false);
   const [isLive, setLive] = useState(false);
-  if (!isLive) return <SampledPreview stage={stage} reveal={reveal} onReveal={setReveal} onGoLive={() => setLive(true)} />;
+  if (!isLive)
+    return <SampledPreview stage={stage} reveal={reveal} onReveal={setReveal} onGoLive={() => setLive(true)} />;
   return (
     <LivePreview
       input={stage.name}

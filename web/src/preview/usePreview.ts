@@ -43,7 +43,9 @@ export function usePreview(stage: string, reveal: boolean) {
     gcTime: 0,
     refetchOnWindowFocus: false,
   });
-  const [last, setLast] = useState<{ reveal: boolean; answer?: Preview; error?: Error | null; good?: Preview }>({ reveal });
+  const [last, setLast] = useState<{ reveal: boolean; answer?: Preview; error?: Error | null; good?: Preview }>({
+    reveal,
+  });
   if (last.reveal !== reveal) {
     setLast({ reveal });
   } else if (!isFetching && (last.answer !== data || last.error !== error)) {
