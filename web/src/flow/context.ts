@@ -33,10 +33,16 @@ export interface FlowState {
   selected: string | undefined;
   /** Selects a stage, brings its tile into view and shows it in the side pane. */
   select: (stage: string | undefined) => void;
+  /** All the selected stages. */
+  selection: string[];
+  setSelection: (change: string[] | ((stages: string[]) => string[])) => void;
+  /** A new object whenever `select` asks for a tile to be in view. */
+  revealed: { stage: string } | undefined;
   pane: Pane | undefined;
   showPane: (pane: Pane | undefined) => void;
   view: View;
-  /** In the YAML view, `line` (from 1) is brought into view. */
+  /** A new object whenever `showView` asks for a line of the YAML, from 1, to be in view. */
+  revealedLine: { line: number } | undefined;
   showView: (view: View, line?: number) => void;
 }
 

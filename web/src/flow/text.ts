@@ -2,8 +2,8 @@
 
 import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, type ScalarTag, type Tags } from "yaml";
 
-import { keyOf } from "./nodes";
-import type { Options } from "./types";
+import { keyOf, nodeAt } from "./nodes";
+import type { Options, Path } from "./types";
 import { asOptions } from "./values";
 
 /** Only what JavaScript spells the same way is read as a number. Any other spelling stays text, unquoted. */
@@ -51,6 +51,13 @@ export function parseFlow(text: string): Parsed {
   }
 }
 
+/** The line, from 1, of the key at the end of a path. */
+export function lineOf(text: string, path: Path): number {
+  const parent = nodeAt(parse(text), path.slice(0, -1));
+  const key = isMap(parent) ? parent.items.find((pair) => keyOf(pair) === path.at(-1))?.key : undefined;
+  return text.slice(0, isNode(key) ? (key.range?.[0] ?? 0) : 0).split("\n").length;
+}
+
 /** Prints with the indentation and padding that `model` uses. */
 export function print(document: Document, model = ""): string {
   return document.toString({
@@ -67,7 +74,7 @@ interface Piece {
   text: string;
 }
 
-/** Cuts text before each line that starts an entry of a block, and before the comments above that line. */
+/** Cuts text before each line that starts an entry of a block, and before the comments and blank lines that end one. */
 function piecesOf(text: string, document = parse(text)): Piece[] {
   const cuts = [{ place: "", start: 0 }];
   const cut = (node: unknown, place: string) => {

@@ -1,0 +1,82 @@
+import { Button, Divider, Group, Menu } from "@mantine/core";
+import { IconChevronDown, IconDeviceFloppy } from "@tabler/icons-react";
+import { Fragment, useState } from "react";
+
+import { useWorkspace } from "../api";
+import { useFlow } from "../flow";
+import { StartButton } from "../jobs/StartButton";
+import { useCommands } from "./commands";
+import classes from "./Designer.module.css";
+import { StageChoice } from "./StageChoice";
+import { StageIcon } from "./StageIcon";
+import { fullTitle, groupTypes, type StageGroup, type StageType, typeKey } from "./stageTypes";
+
+/** The data of a drag from the ribbon, which is a `typeKey`. */
+export const stageDragFormat = "application/x-penstock-stage";
+
+function GroupMenu({ title, role, types }: StageGroup) {
+  const { readOnly, selected } = useFlow();
+  const commands = useCommands();
+  const [opened, setOpened] = useState(false);
+  const [isDragging, setDragging] = useState(false);
+  return (
+    <Menu opened={opened} onChange={setOpened} position="bottom-start" width={340} transitionProps={{ duration: 0 }}>
+      <Menu.Target>
+        <Button
+          variant="subtle"
+          color="gray"
+          size="compact-sm"
+          className={classes.group}
+          disabled={readOnly}
+          leftSection={<StageIcon role={role} type={types[0]?.name ?? ""} size={20} />}
+          rightSection={<IconChevronDown size={12} aria-hidden />}
+        >
+          {title}
+        </Button>
+      </Menu.Target>
+      <Menu.Dropdown className={classes.groupMenu} data-dragging={isDragging || undefined}>
+        {types.map((type) => (
+          <Menu.Item
+            key={type.name}
+            aria-label={fullTitle(type)}
+            draggable
+            onClick={() => commands.add(type, { after: commands.firstSource(selected) })}
+            onDragStart={({ dataTransfer }) => dataTransfer.setData(stageDragFormat, typeKey(type))}
+            onDrag={() => setDragging(true)}
+            onDragEnd={() => {
+              setDragging(false);
+              setOpened(false);
+            }}
+          >
+            <StageChoice type={type} />
+          </Menu.Item>
+        ))}
+      </Menu.Dropdown>
+    </Menu>
+  );
+}
+
+/** A click adds a stage after the selected one, and a drag wherever it is dropped. */
+export function Ribbon({ types }: { types: StageType[] }) {
+  const { save } = useFlow();
+  const { canEdit } = useWorkspace();
+  const groups = groupTypes(types);
+  return (
+    <div role="group" aria-label="Ribbon" className={classes.ribbon}>
+      <Group gap={2} flex={1}>
+        {groups.map((group, index) => (
+          <Fragment key={group.title}>
+            {index > 0 && group.role !== groups[index - 1]?.role && <Divider orientation="vertical" mx={4} my={4} />}
+            <GroupMenu {...group} />
+          </Fragment>
+        ))}
+      </Group>
+      {canEdit && (
+        <Button variant="default" size="xs" leftSection={<IconDeviceFloppy size={15} aria-hidden />} onClick={() => void save()}>
+          Save
+        </Button>
+      )}
+      <StartButton />
+    </div>
+  );
+}

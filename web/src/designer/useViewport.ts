@@ -1,0 +1,55 @@
+import { getViewportForBounds, useReactFlow } from "@xyflow/react";
+import { type RefObject, useEffect, useEffectEvent } from "react";
+
+import { useFlow } from "../flow";
+import { useCommands } from "./commands";
+import { tileHeight, tileWidth } from "./geometry";
+import type { Diagram } from "./useDiagram";
+
+export const zoomRange = { min: 0.1, max: 1.75 };
+const margin = 48;
+
+/** How far to pan so that a stretch lies within `room`. */
+function overhang(start: number, length: number, room: number): number {
+  return Math.max(margin - start, Math.min(0, room - margin - start - length));
+}
+
+/** Fits the flow into view at first, and later any stage that is selected from elsewhere. */
+export function useViewport(box: RefObject<HTMLElement | null>, { graph, positions }: Diagram) {
+  const { revealed, selection } = useFlow();
+  const commands = useCommands();
+  const canvas = useReactFlow();
+
+  const reveal = useEffectEvent((name: string) => {
+    const position = positions.get(name);
+    if (!position || !box.current || !selection.includes(name)) return;
+    const { x, y, zoom } = canvas.getViewport();
+    const right = overhang(x + position.x * zoom, tileWidth * zoom, box.current.clientWidth);
+    const down = overhang(y + position.y * zoom, tileHeight(graph.tiles.get(name)) * zoom, box.current.clientHeight);
+    if (right !== 0 || down !== 0) void canvas.setViewport({ x: x + right, y: y + down, zoom });
+  });
+  const isReady = canvas.viewportInitialized;
+  const isEmpty = positions.size === 0;
+
+  const fit = (leastZoom = zoomRange.min) => {
+    if (!box.current || isEmpty) return;
+    const { clientWidth: width, clientHeight: height } = box.current;
+    const bounds = canvas.getNodesBounds(canvas.getNodes());
+    const fitted = getViewportForBounds(bounds, width, height, leastZoom, 1, `${margin}px`);
+    // A flow that is too large starts at its beginning, and a small one leaves room to grow.
+    const startsLeft = bounds.width * fitted.zoom < width / 2 || bounds.width * fitted.zoom > width;
+    void canvas.setViewport({ ...fitted, x: startsLeft ? margin - bounds.x * fitted.zoom : fitted.x });
+  };
+  const fitLegibly = useEffectEvent(() => fit(0.5));
+
+  useEffect(() => {
+    if (isReady) fitLegibly();
+  }, [isReady]);
+  useEffect(() => {
+    if (isReady && revealed) reveal(revealed.stage);
+  }, [isReady, revealed]);
+  useEffect(() => {
+    commands.fitView = () => fit();
+    return () => void (commands.fitView = undefined);
+  });
+}
