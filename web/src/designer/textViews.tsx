@@ -19,7 +19,7 @@ export function YamlView({ onChange }: { onChange: (text: string) => void }) {
       value={text}
       onChange={onChange}
       diagnostics={diagnostics}
-      reveal={revealedLine}
+      line={revealedLine}
       readOnly={!canEdit}
     />
   );

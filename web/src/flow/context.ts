@@ -41,8 +41,8 @@ export interface FlowState {
   pane: Pane | undefined;
   showPane: (pane: Pane | undefined) => void;
   view: View;
-  /** A new object whenever `showView` asks for a line of the YAML, from 1, to be in view. */
-  revealedLine: { line: number } | undefined;
+  /** The line of the YAML, from 1, that `showView` last asked for. */
+  revealedLine: number | undefined;
   showView: (view: View, line?: number) => void;
 }
 

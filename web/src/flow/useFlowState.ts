@@ -35,7 +35,7 @@ export function useFlowState(editor: DraftEditor, draftId: string, draftName: st
   const check = useCheck(draftId, text);
   const [chosen, setSelection] = useState<string[]>([]);
   const [revealed, setRevealed] = useState<FlowState["revealed"]>();
-  const [revealedLine, setRevealedLine] = useState<FlowState["revealedLine"]>();
+  const [revealedLine, setRevealedLine] = useState<number>();
   const [pane, showPane] = useState<Pane>();
   const [view, setView] = useState<View>("canvas");
 
@@ -68,7 +68,7 @@ export function useFlowState(editor: DraftEditor, draftId: string, draftName: st
       },
       showView(next: View, line?: number) {
         setView(next);
-        setRevealedLine(line === undefined ? undefined : { line });
+        setRevealedLine(line);
       },
     };
   }, [editor]);
