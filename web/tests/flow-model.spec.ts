@@ -117,6 +117,22 @@ test("references, layout and SQL's names follow a rename", () => {
   ]);
 });
 
+test("a query follows a rename only where that is beyond doubt", () => {
+  const renamed = (query: string, name = "stream") => {
+    const text = editText(written, (document) => {
+      writeIn(document, ["steps", "counts", "query"], query);
+      renameStage(document, "calls", name);
+    });
+    const { options } = stage(text, "counts");
+    return [options.from, options.query];
+  };
+  expect(renamed("SELECT * FROM Calls a JOIN calls b")).toEqual([["stream"], "SELECT * FROM stream a JOIN stream b"]);
+  for (const query of ["SELECT calls FROM calls", "SELECT 'from calls' FROM calls", "SELECT stream FROM calls", "${q}"]) {
+    expect(renamed(query)).toEqual([{ calls: "stream" }, query]);
+  }
+  expect(renamed("SELECT * FROM calls", "order")).toEqual([{ calls: "order" }, "SELECT * FROM calls"]);
+});
+
 test("a step that is put on a connector takes its place", () => {
   const text = editText(written, (document) => {
     insertOn(document, { to: "paired", index: 0 }, addStage(document, "step", "filter", { type: "filter" }));

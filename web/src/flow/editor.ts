@@ -122,8 +122,12 @@ export class DraftEditor {
   private async saveAll(): Promise<boolean> {
     try {
       while (this.snapshot.saveState.kind !== "conflict") {
-        this.publish({ kind: this.isDirty ? "saving" : "saved" });
-        if (!this.isDirty) return true;
+        if (!this.isDirty) {
+          this.publish({ kind: "saved" });
+          return true;
+        }
+        // A failure stays on show while it is retried.
+        if (this.snapshot.saveState.kind !== "failed") this.publish({ kind: "saving" });
         await this.saveOnce();
       }
     } catch (error) {

@@ -3,8 +3,9 @@
 import { isMap } from "yaml";
 
 import { keyOf, nodeAt, renameKey, unshare, writeIn } from "./nodes";
+import { withStreamRenamed } from "./queries";
 import { findStage, flowOf, freeName, pathOf, readLayout, stagesOf } from "./stages";
-import type { FlowDocument, Point, Role } from "./types";
+import type { FlowDocument, Point, Role, Stage } from "./types";
 import { asOptions, isOptions } from "./values";
 import { followRenames, setUpstreams } from "./wiring";
 
@@ -43,11 +44,24 @@ export function removeStages(document: FlowDocument, names: string[]): void {
   }
 }
 
+/** Where the query cannot follow, `from` will give the stage its old name instead. */
+function renameInQuery(document: FlowDocument, reader: Stage, old: string, name: string): void {
+  const { from, query } = reader.options;
+  if (typeof query !== "string" || query.includes("${") || isOptions(from)) return;
+  if (!reader.from.some(({ stage, port }) => stage === old && port === undefined)) return;
+  const renamed = withStreamRenamed(query, old, name);
+  if (renamed === undefined || renamed === query) return;
+  const path = [...pathOf(reader), "query"];
+  unshare(document, path);
+  writeIn(document, path, renamed);
+}
+
 export function renameStage(document: FlowDocument, old: string, name: string): void {
   const stages = stagesOf(document);
   const stage = findStage(stages, old);
   if (!stage || old === name) return;
-  followRenames(document, stages, new Map([[old, name]]));
+  for (const reader of stages) renameInQuery(document, reader, old, name);
+  followRenames(document, stagesOf(document), new Map([[old, name]]));
   renameKey(document, pathOf(stage), name);
   writeIn(document, ["layout", name], undefined);
   renameKey(document, ["layout", old], name);

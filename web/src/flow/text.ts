@@ -1,10 +1,10 @@
 // Between a flow's text and its YAML document.
 
-import { type Document, isMap, isNode, isScalar, isSeq, parseDocument, type ScalarTag, type Tags } from "yaml";
+import { type Document, isCollection, isMap, isNode, isScalar, isSeq, parseDocument, type ScalarTag, type Tags, visit } from "yaml";
 
 import { keyOf, nodeAt } from "./nodes";
 import type { Options, Path } from "./types";
-import { asOptions } from "./values";
+import { asOptions, asText } from "./values";
 
 /** Only what JavaScript spells the same way is read as a number. Any other spelling stays text, unquoted. */
 const exactNumber: ScalarTag = {
@@ -60,6 +60,14 @@ export function lineOf(text: string, path: Path): number {
 
 /** Prints with the indentation and padding that `model` uses. */
 export function print(document: Document, model = ""): string {
+  // Inside brackets, the engine's parser ends unquoted text at a question mark.
+  visit(document, {
+    Scalar(_, scalar, ancestors) {
+      const isUnquoted = scalar.type === undefined || scalar.type === "PLAIN";
+      const isBracketed = ancestors.some((node) => isCollection(node) && node.flow);
+      if (isUnquoted && isBracketed && asText(scalar.value).includes("?")) scalar.type = "QUOTE_SINGLE";
+    },
+  });
   return document.toString({
     indent: /^\w+:.*\n(?:\s*#.*\n)*( +)\w/m.exec(model)?.[1]?.length ?? 2,
     indentSeq: !/^( *)\w+:\n\1- /m.test(model),

@@ -1,10 +1,10 @@
 import { useMemo, useState, useSyncExternalStore } from "react";
 
 import { useWorkspace } from "../api";
-import { useResources } from "../connections/resources";
+import { useResources } from "./catalog";
 import { useCheck } from "./check";
 import type { FlowState } from "./context";
-import type { DraftEditor } from "./editor";
+import type { DraftEditor, EditorSnapshot } from "./editor";
 import { renameStage } from "./edits";
 import { writeIn } from "./nodes";
 import { findStage, nameProblem, pathOf } from "./stages";
@@ -25,10 +25,14 @@ function useResolvedTypes(stages: Stage[]): Stage[] {
   );
 }
 
+export function useSnapshot(editor: DraftEditor): EditorSnapshot {
+  return useSyncExternalStore(editor.subscribe, () => editor.snapshot);
+}
+
 /** The value of `FlowContext`. */
 export function useFlowState(editor: DraftEditor, draftId: string, draftName: string): FlowState {
   const { canEdit } = useWorkspace();
-  const snapshot = useSyncExternalStore(editor.subscribe, () => editor.snapshot);
+  const snapshot = useSnapshot(editor);
   const { text, flow } = snapshot;
   const stages = useResolvedTypes(snapshot.stages);
   const readOnly = !canEdit || snapshot.syntaxProblem !== undefined;

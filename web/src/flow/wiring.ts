@@ -1,9 +1,10 @@
 // Edits of what stages read.
 
 import { unshare, writeIn } from "./nodes";
+import { usesAlias } from "./queries";
 import { findStage, freeName, pathOf, sourceOf, stagesOf } from "./stages";
 import type { FlowDocument, Stage, Upstream } from "./types";
-import { asOptions, asText, isOptions, sameName, sameValue } from "./values";
+import { asText, isOptions, sameName, sameValue } from "./values";
 
 export type Source = Omit<Upstream, "alias">;
 
@@ -15,13 +16,6 @@ export interface Link {
 
 function defaultAlias({ stage, port }: Source): string {
   return port?.split(".").at(-1) ?? stage;
-}
-
-/** Whether the stage has SQL that may call an upstream stage by this name. */
-function usesAlias({ options }: Stage, alias: string): boolean {
-  const queries = [options, ...Object.values(asOptions(options.routes))].map((each) => asText(asOptions(each).query));
-  const word = new RegExp(`(?<!\\w)${alias.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`, "i");
-  return queries.some((query) => query.includes("${") || word.test(query));
 }
 
 /** The same entry of `reader`'s `from` with another source. SQL goes on calling it by the name that it knows. */
