@@ -12,7 +12,11 @@ const budgetMs = 33;
 
 /** Ten chains of ten stages. */
 function largeFlow(): string {
-  const sections: Record<"inputs" | "steps" | "outputs", Record<string, object>> = { inputs: {}, steps: {}, outputs: {} };
+  const sections: Record<"inputs" | "steps" | "outputs", Record<string, object>> = {
+    inputs: {},
+    steps: {},
+    outputs: {},
+  };
   for (let chain = 0; chain < 10; chain++) {
     const name = (depth: number) => `stage_${chain}_${depth}`;
     sections.inputs[name(0)] = { type: "hub", topic: `topic_${chain}` };

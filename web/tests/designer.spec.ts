@@ -148,5 +148,7 @@ test("of two editors, neither overwrites the other", async ({ page, context, ser
   await expect(other.getByRole("heading", { name: "Test flow (my copy)" })).toBeVisible();
   await expect(tile(other, "late")).toBeVisible();
   expect((await stored(server, id)).text).toBe(winner);
-  expect(winner).toBe(flow.replaceAll("trips:", "theirs:").replace("from: trips", "from: theirs").replace("report", "mine"));
+  expect(winner).toBe(
+    flow.replaceAll("trips:", "theirs:").replace("from: trips", "from: theirs").replace("report", "mine"),
+  );
 });

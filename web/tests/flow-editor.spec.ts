@@ -43,7 +43,11 @@ test("what is typed during a save is saved too, even if it does not parse", asyn
   state.afterStoring = () => editor.type("name: [c");
   expect(await editor.save()).toBe(true);
   expect(state.text).toBe("name: [c");
-  expect(editor.snapshot).toMatchObject({ flow: { name: "b" }, syntaxProblem: { line: 1 }, saveState: { kind: "saved" } });
+  expect(editor.snapshot).toMatchObject({
+    flow: { name: "b" },
+    syntaxProblem: { line: 1 },
+    saveState: { kind: "saved" },
+  });
 });
 
 test("text that the server rewrote is adopted", async () => {

@@ -127,7 +127,12 @@ test("a query follows a rename only where that is beyond doubt", () => {
     return [options.from, options.query];
   };
   expect(renamed("SELECT * FROM Calls a JOIN calls b")).toEqual([["stream"], "SELECT * FROM stream a JOIN stream b"]);
-  for (const query of ["SELECT calls FROM calls", "SELECT 'from calls' FROM calls", "SELECT stream FROM calls", "${q}"]) {
+  for (const query of [
+    "SELECT calls FROM calls",
+    "SELECT 'from calls' FROM calls",
+    "SELECT stream FROM calls",
+    "${q}",
+  ]) {
     expect(renamed(query)).toEqual([{ calls: "stream" }, query]);
   }
   expect(renamed("SELECT * FROM calls", "order")).toEqual([{ calls: "order" }, "SELECT * FROM calls"]);
@@ -177,8 +182,33 @@ test("text that is no flow is reported and never edited", () => {
   }
 });
 
-const awkward = ["a: b", "# no", "it's", '"', "${p}", "[1, 2]", "null", "true", "12", "1.50", " x ", "", "é😀", "*a", "-"];
-const values = [...awkward, "two\nlines\n", " indented\nline", 5, -0.25, true, ["a, b", 1], { "k: 1": { deep: ["x"] } }];
+const awkward = [
+  "a: b",
+  "# no",
+  "it's",
+  '"',
+  "${p}",
+  "[1, 2]",
+  "null",
+  "true",
+  "12",
+  "1.50",
+  " x ",
+  "",
+  "é😀",
+  "*a",
+  "-",
+];
+const values = [
+  ...awkward,
+  "two\nlines\n",
+  " indented\nline",
+  5,
+  -0.25,
+  true,
+  ["a, b", 1],
+  { "k: 1": { deep: ["x"] } },
+];
 
 for (const seed of [1, 2, 3, 4]) {
   test(`random edits change what they name and nothing else (seed ${seed})`, () => {
@@ -196,7 +226,8 @@ for (const seed of [1, 2, 3, 4]) {
       const [target, other, value] = [pick(stages), pick(stages), pick(values)];
       const { name } = target;
       const fresh = `${pick(["s", "a b", "x: ", "#"])}${round}`;
-      const rewire = (change: (names: string[]) => string[]) => reads.forEach((names, key) => reads.set(key, change(names)));
+      const rewire = (change: (names: string[]) => string[]) =>
+        reads.forEach((names, key) => reads.set(key, change(names)));
       const edits: ((document: FlowDocument) => void)[] = [
         (document) => {
           const option = pick(["label", "query", "keys", "fields"]);

@@ -119,7 +119,10 @@ function Surface({ diagram, types }: CanvasProps) {
     const { tile, connector } = hitOf(event.target);
     const placement: Placement =
       tile === undefined
-        ? { at: cornerFor({ x: event.clientX, y: event.clientY }), on: graph.connectors.find(({ id }) => id === connector) }
+        ? {
+            at: cornerFor({ x: event.clientX, y: event.clientY }),
+            on: graph.connectors.find(({ id }) => id === connector),
+          }
         : { after: commands.firstSource(tile) };
     commands.add(type, placement);
   }
@@ -155,7 +158,9 @@ function Surface({ diagram, types }: CanvasProps) {
       <ReactFlow
         {...{ nodes, edges, nodeTypes, edgeTypes, snapGrid, onNodesChange, onConnectEnd }}
         onEdgesChange={(changes) => setSelectedEdges((ids) => withSelection(ids, changes.getByType("select")))}
-        onConnect={({ source, sourceHandle, target }) => commands.connect(sourceAt(source, sourceHandle ?? mainPort), target)}
+        onConnect={({ source, sourceHandle, target }) =>
+          commands.connect(sourceAt(source, sourceHandle ?? mainPort), target)
+        }
         onNodeClick={({ ctrlKey, metaKey, shiftKey }, { id }) => !(ctrlKey || metaKey || shiftKey) && select(id)}
         nodesDraggable={!readOnly}
         nodesConnectable={!readOnly}

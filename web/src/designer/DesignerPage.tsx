@@ -51,7 +51,9 @@ export function DesignerPage() {
   });
   return (
     <Loaded query={draft}>
-      {(opened) => <Loaded query={catalog}>{({ stages }) => <OpenDraft key={id} draft={opened} types={stages} />}</Loaded>}
+      {(opened) => (
+        <Loaded query={catalog}>{({ stages }) => <OpenDraft key={id} draft={opened} types={stages} />}</Loaded>
+      )}
     </Loaded>
   );
 }

@@ -75,20 +75,51 @@ export function Header({ editor }: { editor: DraftEditor }) {
     <div className={classes.header}>
       <Group gap={6} wrap="nowrap" miw={0}>
         <Title order={1} size="h2" miw={0} ml={-6}>
-          <UnstyledButton className={classes.name} title={draftName} disabled={!canEdit} onClick={() => setRenaming(true)}>
+          <UnstyledButton
+            className={classes.name}
+            title={draftName}
+            disabled={!canEdit}
+            onClick={() => setRenaming(true)}
+          >
             {draftName}
           </UnstyledButton>
         </Title>
-        <Text role="status" aria-label="Save status" size="xs" flex="none" c={saveStates[saveState.kind] === "Not saved" ? "red" : "dimmed"}>
+        <Text
+          role="status"
+          aria-label="Save status"
+          size="xs"
+          flex="none"
+          c={saveStates[saveState.kind] === "Not saved" ? "red" : "dimmed"}
+        >
           {canEdit ? saveStates[saveState.kind] : "View only"}
         </Text>
       </Group>
-      <SegmentedControl size="xs" aria-label="View" flex="none" data={views} value={view} onChange={switchView} classNames={{ input: classes.viewInput }} />
+      <SegmentedControl
+        size="xs"
+        aria-label="View"
+        flex="none"
+        data={views}
+        value={view}
+        onChange={switchView}
+        classNames={{ input: classes.viewInput }}
+      />
       <Group gap={4} wrap="nowrap" justify="flex-end">
         {canEdit && (
           <>
-            <IconButton icon={IconArrowBackUp} label="Undo" className={classes.quiet} disabled={!canUndo} onClick={editor.undo} />
-            <IconButton icon={IconArrowForwardUp} label="Redo" className={classes.quiet} disabled={!canRedo} onClick={editor.redo} />
+            <IconButton
+              icon={IconArrowBackUp}
+              label="Undo"
+              className={classes.quiet}
+              disabled={!canUndo}
+              onClick={editor.undo}
+            />
+            <IconButton
+              icon={IconArrowForwardUp}
+              label="Redo"
+              className={classes.quiet}
+              disabled={!canRedo}
+              onClick={editor.redo}
+            />
             <Divider orientation="vertical" mx={4} my={4} />
           </>
         )}
@@ -104,7 +135,10 @@ export function Header({ editor }: { editor: DraftEditor }) {
           <Menu.Item leftSection={<IconDownload size={15} aria-hidden />} onClick={() => void exportYaml()}>
             Export YAML
           </Menu.Item>
-          <Menu.Item leftSection={<IconKeyboard size={15} aria-hidden />} onClick={() => commands.open({ kind: "shortcuts" })}>
+          <Menu.Item
+            leftSection={<IconKeyboard size={15} aria-hidden />}
+            onClick={() => commands.open({ kind: "shortcuts" })}
+          >
             Keyboard shortcuts
           </Menu.Item>
         </RowMenu>

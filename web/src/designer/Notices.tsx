@@ -44,7 +44,11 @@ export function Notices({ editor }: { editor: DraftEditor }) {
   return (
     <>
       {saveState.kind === "conflict" && (
-        <Notice color="orange" title="This draft was changed elsewhere." text="Your changes are not saved, so that theirs are not lost.">
+        <Notice
+          color="orange"
+          title="This draft was changed elsewhere."
+          text="Your changes are not saved, so that theirs are not lost."
+        >
           <Button size="xs" variant="default" loading={loadTheirs.isPending} onClick={() => loadTheirs.mutate()}>
             Load their version
           </Button>

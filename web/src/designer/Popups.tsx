@@ -57,7 +57,12 @@ export function OpenPopup({ popup, types }: { popup: Popup; types: StageType[] }
           <Popover.Target>
             <div style={anchorStyle(popup.anchor)} />
           </Popover.Target>
-          <Popover.Dropdown role="dialog" aria-label="Add a stage" p={6} onKeyDown={({ key }) => key === "Escape" && close()}>
+          <Popover.Dropdown
+            role="dialog"
+            aria-label="Add a stage"
+            p={6}
+            onKeyDown={({ key }) => key === "Escape" && close()}
+          >
             <StagePicker
               types={types.filter((type) => fits(popup, type))}
               onPick={(type) => {

@@ -72,7 +72,12 @@ export function Ribbon({ types }: { types: StageType[] }) {
         ))}
       </Group>
       {canEdit && (
-        <Button variant="default" size="xs" leftSection={<IconDeviceFloppy size={15} aria-hidden />} onClick={() => void save()}>
+        <Button
+          variant="default"
+          size="xs"
+          leftSection={<IconDeviceFloppy size={15} aria-hidden />}
+          onClick={() => void save()}
+        >
           Save
         </Button>
       )}

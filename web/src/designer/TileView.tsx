@@ -38,7 +38,13 @@ function Outlets({ tile, canEdit }: { tile: Tile; canEdit: boolean }) {
           {name}
         </div>
       )}
-      <Handle id={name} type="source" position={Position.Right} isConnectable={canEdit} style={{ top: portY(tile, index) }} />
+      <Handle
+        id={name}
+        type="source"
+        position={Position.Right}
+        isConnectable={canEdit}
+        style={{ top: portY(tile, index) }}
+      />
       {canEdit && (
         <button
           type="button"

@@ -6,7 +6,15 @@ import type { FlowDocument, FlowState, Point, Role } from "../flow";
 import { copyStages, holdsStages, pasteStages } from "../flow/clipboard";
 import { addStage, placeStages, removeStages } from "../flow/edits";
 import { findStage } from "../flow/stages";
-import { connect, connectionProblem, disconnect, insertOn, type Link, type Source, swapUpstreams } from "../flow/wiring";
+import {
+  connect,
+  connectionProblem,
+  disconnect,
+  insertOn,
+  type Link,
+  type Source,
+  swapUpstreams,
+} from "../flow/wiring";
 import { notifyError } from "../ui";
 import { layoutProblem, solveLayout } from "./autoLayout";
 import { belowAll, freePlace, type Positions, pushedRight, rightOf, snapped } from "./geometry";

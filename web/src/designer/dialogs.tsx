@@ -35,7 +35,12 @@ export function ConnectDialog({ stage, onClose }: StageDialogProps) {
       }}
     >
       {ports.length > 1 && (
-        <NativeSelect label="Output" data={ports} value={port} onChange={(event) => setPort(event.currentTarget.value)} />
+        <NativeSelect
+          label="Output"
+          data={ports}
+          value={port}
+          onChange={(event) => setPort(event.currentTarget.value)}
+        />
       )}
       <NativeSelect
         data-autofocus

@@ -65,7 +65,10 @@ function statusOf(stage: Stage, type: StageType | undefined, tile: Tile, check?:
   if (error) return { level: "error", message: error.message };
   const missing = (type?.arity.least ?? 0) - stage.from.length;
   if (stage.role !== "input" && missing > 0) {
-    return { level: "setup", message: stage.from.length > 0 ? "Connect a second stage to it" : "Connect a stage to it" };
+    return {
+      level: "setup",
+      message: stage.from.length > 0 ? "Connect a second stage to it" : "Connect a stage to it",
+    };
   }
   const setup = problems.find(({ level }) => level === "error");
   if (setup) return { level: "setup", message: setup.message };

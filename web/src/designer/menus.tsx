@@ -64,9 +64,21 @@ export function StageItems({ stages: names, anchor }: { stages: string[]; anchor
           {anchor && <Item icon={IconSettings} label="Settings" onClick={() => select(stage)} />}
           {only.type === "sql" && <Item icon={IconSql} label="Open in SQL editor" onClick={editQuery} />}
           {after && anchor && (
-            <Item edits icon={IconPlus} label="Add after…" onClick={() => commands.open({ kind: "add", anchor, placement: { after } })} />
+            <Item
+              edits
+              icon={IconPlus}
+              label="Add after…"
+              onClick={() => commands.open({ kind: "add", anchor, placement: { after } })}
+            />
           )}
-          {after && <Item edits icon={IconArrowRight} label="Connect to…" onClick={() => commands.open({ kind: "connect", stage })} />}
+          {after && (
+            <Item
+              edits
+              icon={IconArrowRight}
+              label="Connect to…"
+              onClick={() => commands.open({ kind: "connect", stage })}
+            />
+          )}
           {only.from.length === 2 && commands.scene.graph.tiles.get(stage)?.most === 2 && (
             <Item edits icon={IconArrowsUpDown} label="Swap left and right" onClick={() => commands.swapSides(stage)} />
           )}
@@ -97,7 +109,12 @@ export function CanvasItems({ at, anchor }: { at: Point; anchor: Point }) {
   const commands = useCommands();
   return (
     <>
-      <Item edits icon={IconPlus} label="Add a stage…" onClick={() => commands.open({ kind: "add", anchor, placement: { at } })} />
+      <Item
+        edits
+        icon={IconPlus}
+        label="Add a stage…"
+        onClick={() => commands.open({ kind: "add", anchor, placement: { at } })}
+      />
       <Item edits icon={IconClipboard} label="Paste" onClick={() => commands.pasteFromClipboard(at)} />
       <Item icon={IconSelectAll} label="Select all" onClick={() => commands.selectAll()} />
       <Item edits icon={IconSitemap} label="Auto-layout" onClick={() => commands.arrange()} />

@@ -73,7 +73,11 @@ export function useCanvasKeys(box: RefObject<HTMLElement | null>, canvas: Canvas
       canvas.clearConnectors();
     };
 
-    if (event.key === "Enter" && focused.matches("[data-tile]") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    if (
+      event.key === "Enter" &&
+      focused.matches("[data-tile]") &&
+      !(event.ctrlKey || event.metaKey || event.shiftKey)
+    ) {
       select(hit.tile);
     }
     getHotkeyHandler([
@@ -83,7 +87,10 @@ export function useCanvasKeys(box: RefObject<HTMLElement | null>, canvas: Canvas
     ])(event);
     if (readOnly) return;
     getHotkeyHandler([
-      ["A", () => commands.open({ kind: "add", anchor, placement: on ? { on } : { after: commands.firstSource(stage) } })],
+      [
+        "A",
+        () => commands.open({ kind: "add", anchor, placement: on ? { on } : { after: commands.firstSource(stage) } }),
+      ],
       ["C", () => stage !== undefined && commands.firstSource(stage) && commands.open({ kind: "connect", stage })],
       ["F2", () => stage !== undefined && commands.open({ kind: "rename", stage })],
       ["L", () => void commands.arrange()],

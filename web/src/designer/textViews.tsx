@@ -32,7 +32,11 @@ export function SqlView() {
   const current = queries.find(({ name }) => name === selected) ?? queries[0];
   if (!current) return null;
   return (
-    <Tabs value={current.name} onChange={(name) => setSelection(name === null ? [] : [name])} className={classes.column}>
+    <Tabs
+      value={current.name}
+      onChange={(name) => setSelection(name === null ? [] : [name])}
+      className={classes.column}
+    >
       <Tabs.List aria-label="SQL steps" display={queries.length > 1 ? undefined : "none"}>
         {queries.map(({ name, label }) => (
           <Tabs.Tab key={name} value={name}>

@@ -69,7 +69,9 @@ export function pasteStages(document: FlowDocument, text: string): Map<string, P
   const stages = readStages(source.flow);
   const names = new Map(stages.map(({ role, name }) => [name, addStage(document, role, name, null)]));
   for (const stage of stages) {
-    const known = stage.from.filter((upstream) => names.has(upstream.stage) || present.has(upstream.stage.toLowerCase()));
+    const known = stage.from.filter(
+      (upstream) => names.has(upstream.stage) || present.has(upstream.stage.toLowerCase()),
+    );
     setUpstreams(source.document, stage, known);
   }
   followRenames(source.document, stagesOf(source.document), names);

@@ -156,7 +156,13 @@ export class DraftEditor {
 
   private publish(saveState: SaveState): void {
     const { text, canUndo, canRedo } = this.history;
-    this.snapshot = { ...this.snapshot, ...(text !== this.snapshot.text && this.read(text)), canUndo, canRedo, saveState };
+    this.snapshot = {
+      ...this.snapshot,
+      ...(text !== this.snapshot.text && this.read(text)),
+      canUndo,
+      canRedo,
+      saveState,
+    };
     for (const listener of this.listeners) listener();
   }
 

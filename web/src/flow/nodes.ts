@@ -74,7 +74,8 @@ export function standaloneCopy(document: Document, node: Node): Node {
   const copy = carryComments(node, source.clone() as Scalar | Collection);
   delete copy.anchor;
   const copyOf = (child: unknown) => (isNode(child) ? standaloneCopy(document, child) : child);
-  if (isMap(source)) (copy as YAMLMap).items = source.items.map(({ key, value }) => new Pair(copyOf(key), copyOf(value)));
+  if (isMap(source))
+    (copy as YAMLMap).items = source.items.map(({ key, value }) => new Pair(copyOf(key), copyOf(value)));
   if (isSeq(source)) (copy as YAMLSeq).items = source.items.map(copyOf);
   return copy;
 }
@@ -229,5 +230,6 @@ function renameIn(document: Document, map: Collection, key: string | number, nam
 /** Gives the last key of a path another name, in its place. */
 export function renameKey(document: Document, path: Path, name: string): void {
   const key = path.at(-1);
-  if (key !== undefined && nodeAt(document, path) !== undefined) renameIn(document, parentOf(document, path), key, name);
+  if (key !== undefined && nodeAt(document, path) !== undefined)
+    renameIn(document, parentOf(document, path), key, name);
 }

@@ -24,7 +24,9 @@ export function withStreamRenamed(query: string, old: string, name: string): str
   if (!/^[a-z_]\w*$/i.test(name) || keywords.test(name) || wordPattern(name).test(query)) return undefined;
   const namesStream = ({ index }: RegExpExecArray) => {
     const before = query.slice(0, index);
-    return /\b(from|join)\s+$/i.test(before.slice(-40)) && !/['"[]/.test(before.replace(/'[^']*'|"[^"]*"|\[[^\]]*\]/g, ""));
+    return (
+      /\b(from|join)\s+$/i.test(before.slice(-40)) && !/['"[]/.test(before.replace(/'[^']*'|"[^"]*"|\[[^\]]*\]/g, ""))
+    );
   };
   return [...query.matchAll(wordPattern(old))].every(namesStream) ? query.replace(wordPattern(old), name) : undefined;
 }

@@ -1,6 +1,17 @@
 // Between a flow's text and its YAML document.
 
-import { type Document, isCollection, isMap, isNode, isScalar, isSeq, parseDocument, type ScalarTag, type Tags, visit } from "yaml";
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  parseDocument,
+  type ScalarTag,
+  type Tags,
+  visit,
+} from "yaml";
 
 import { keyOf, nodeAt } from "./nodes";
 import type { Options, Path } from "./types";
