@@ -8,6 +8,7 @@ import { DataGrid } from "../data/DataGrid";
 import { type Stage, useFlow } from "../flow";
 import { EmptyState, formatCount } from "../ui";
 import { Findings, WhyNot } from "./Findings";
+import { PlanGraph } from "./PlanGraph";
 import classes from "./preview.module.css";
 import { describeCount, IfRows, type RowSet } from "./RowSets";
 import { describeSample, type SampleInfo, SampleTools } from "./SampleTools";
@@ -129,6 +130,7 @@ function SqlTest({ stage }: SqlResultsProps) {
         </Tabs.Panel>
       ))}
       <Tabs.Panel value="plan">
+        <PlanGraph stage={stage} />
       </Tabs.Panel>
       {tab !== "plan" && <WhyNot stage={stage} problems={test.data?.problems} error={test.error} />}
     </Tabs>
