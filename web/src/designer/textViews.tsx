@@ -10,7 +10,7 @@ export function YamlView({ onChange }: { onChange: (text: string) => void }) {
   const { text, check, revealedLine } = useFlow();
   const { canEdit } = useWorkspace();
   const diagnostics = check?.problems.flatMap(({ range, message, hint, level }) =>
-    range ? [{ message, hint, level, line: range.line, column: range.column, length: range.to - range.from }] : [],
+    range ? [{ message, hint, level, from: range.from, to: range.to }] : [],
   );
   return (
     <CodeEditor

@@ -1,15 +1,111 @@
-import type { ReactElement } from "react";
-import type { Form, OptionError } from "./descriptors";
+import { Tabs } from "@mantine/core";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+
+import type { Options } from "../flow";
+import { type Design, SurroundingsContext } from "./context";
+import type { Form } from "./descriptors";
+import { focusWithin } from "./EntryParts";
+import classes from "./forms.module.css";
+import { type Section, sections } from "./looks";
+import { type OptionError, within } from "./Problems";
+import { OptionList, type RecordProps, type ShownOption, StrayProblems, useShownOptions } from "./RecordControl";
 
 export interface OptionsFormProps {
-  /** A record's form, such as a stage type's. */
+  /** A record's form, such as a stage type's. Keys of `value` that it does not list are kept. */
   form: Form;
   value: Record<string, unknown>;
-  onChange: (value: Record<string, unknown>) => void;
+  onChange: (value: Options) => void;
   errors?: OptionError[];
-  /** Secrets, by dotted path, that are stored elsewhere and so are absent from `value`. */
+  /** The type of the stage or connection, which some labels depend on. */
+  scope?: string;
+  /** Secrets, by dotted path, that are stored elsewhere and so are absent from `value`. Removing one gives "". */
   storedSecrets?: string[];
+  /** Options that hold unless they are set, as a connection's do. */
+  inherited?: Options;
   readOnly?: boolean;
+  /** Shows all options in one list, with no tabs. */
+  isFlat?: boolean;
+  /** Given if the value is a part of the open flow, and so can have fields and parameters. */
+  design?: Design;
+  /** The option to put the cursor in. */
+  focus?: string;
+  /** Goes at the top of the first tab. */
+  header?: ReactNode;
 }
 
-export const OptionsForm: (props: OptionsFormProps) => ReactElement | null = () => null;
+function Sections({
+  isFlat,
+  focus,
+  header,
+  ...props
+}: RecordProps & Pick<OptionsFormProps, "isFlat" | "focus" | "header">) {
+  const options = useShownOptions(props);
+  const sectionOf = ({ look, required }: ShownOption) => (isFlat || required ? undefined : look.section) ?? "General";
+  const groups = sections
+    .map((section) => ({ section, members: options.filter((option) => sectionOf(option) === section) }))
+    .filter(({ members }) => members.length > 0);
+
+  const root = useRef<HTMLDivElement>(null);
+  const [picked, pick] = useState<{ section: string | null; focus?: string }>();
+  const focused: Section | undefined = groups.find(({ members }) =>
+    members.some(({ name }) => name === focus),
+  )?.section;
+  const wanted = picked && (picked.focus === focus || !focused) ? picked.section : focused;
+  const open = groups.find(({ section }) => section === wanted) ?? groups[0];
+  useEffect(() => {
+    if (focus) focusWithin(root.current?.querySelector(`[data-option="${CSS.escape(focus)}"]`));
+  }, [focus]);
+
+  const body = (
+    <div className={classes.options}>
+      {open === groups[0] && header}
+      <StrayProblems {...props} options={options} />
+      <OptionList {...props} options={open?.members ?? []} />
+    </div>
+  );
+  if (!open || groups.length === 1) return <div ref={root}>{body}</div>;
+  return (
+    <Tabs ref={root} value={open.section} onChange={(section) => pick({ section, focus })}>
+      <Tabs.List className={classes.tabs}>
+        {groups.map(({ section, members }) => {
+          const problems = within(props.problems, ...members.map(({ name }) => name));
+          const needsAttention = problems.length > 0 || undefined;
+          return (
+            <Tabs.Tab
+              key={section}
+              value={section}
+              data-attention={needsAttention}
+              aria-description={needsAttention && "Has a problem"}
+            >
+              {section}
+            </Tabs.Tab>
+          );
+        })}
+      </Tabs.List>
+      {groups.map(({ section }) => (
+        <Tabs.Panel key={section} value={section} pt="sm">
+          {section === open.section && body}
+        </Tabs.Panel>
+      ))}
+    </Tabs>
+  );
+}
+
+/** A form that is generated from a descriptor. */
+export function OptionsForm(props: OptionsFormProps) {
+  const {
+    value,
+    errors = [],
+    scope = "",
+    storedSecrets = [],
+    inherited = {},
+    readOnly = false,
+    design,
+    ...rest
+  } = props;
+  return (
+    <SurroundingsContext value={{ readOnly, storedSecrets, inherited, design }}>
+      <Sections {...rest} scope={scope} record={value as Options} path={[]} problems={errors} />
+    </SurroundingsContext>
+  );
+}

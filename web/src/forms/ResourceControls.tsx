@@ -1,0 +1,87 @@
+// Options that name something of the workspace.
+
+import { Button } from "@mantine/core";
+import { useState } from "react";
+
+import { asOptions, asText, isOptions, type Options, useFlow, useOptionalFlow } from "../flow";
+import { useResources } from "../flow/catalog";
+import { sameName } from "../flow/values";
+import { type ControlProps, useInputProps, useSurroundings } from "./context";
+import classes from "./forms.module.css";
+import { Problems } from "./Problems";
+import { RecordControl } from "./RecordControl";
+import { SuggestingInput } from "./Suggesting";
+
+/** What a stage takes from its dataset and its connection. A stored secret stands as dots. */
+export function useInherited(options: Options): Options {
+  const { flow } = useFlow();
+  const resources = useResources().data;
+  const shared = (kind: string, name: string): Options => {
+    const resource = resources?.find((each) => each.kind === kind && sameName(each.name, name));
+    const secrets = resource?.secrets.map((secret) => [secret, "••••••••"] as const) ?? [];
+    return { ...asOptions(resource?.options), ...Object.fromEntries(secrets) };
+  };
+  const dataset = shared("dataset", asText(options.dataset));
+  const connection = options.connection ?? dataset.connection;
+  const own = Object.entries(asOptions(flow.connections)).find(([name]) => sameName(name, asText(connection)));
+  return {
+    ...(own ? asOptions(own[1]) : shared("connection", asText(connection))),
+    ...asOptions(connection),
+    ...dataset,
+  };
+}
+
+export function ResourceControl(props: ControlProps) {
+  const { design } = useSurroundings();
+  const flow = useOptionalFlow()?.flow;
+  const kind = props.look.resource;
+  const suits = (type: unknown) => kind === "registry" || !design?.stage || type === design.stage.type;
+  const own = design && kind === "connection" ? Object.entries(asOptions(flow?.connections)) : [];
+  const names = [
+    ...own.flatMap(([name, options]) => (suits(asOptions(options).type) ? name : [])),
+    ...(useResources().data ?? []).flatMap((each) => (each.kind === kind && suits(each.type) ? each.name : [])),
+  ];
+  return (
+    <SuggestingInput
+      {...useInputProps(props)}
+      suggestions={names}
+      value={asText(props.value)}
+      onChange={(name) => props.onChange(name || undefined)}
+    />
+  );
+}
+
+/** The name of one of the workspace's registries, or a registry's own options. */
+export function RegistryControl(props: ControlProps) {
+  const { readOnly } = useSurroundings();
+  const [wantsOwn, setWantsOwn] = useState(false);
+  const isOwn = isOptions(props.value) || asText(props.value).includes("://") || wantsOwn;
+  const toggle = () => {
+    setWantsOwn(!isOwn);
+    props.onChange(undefined);
+  };
+  return (
+    <>
+      {isOwn ? <RecordControl {...props} /> : <ResourceControl {...props} />}
+      {!isOwn && <Problems problems={props.problems} />}
+      {!readOnly && (
+        <div className={classes.buttons}>
+          <Button size="compact-xs" variant="subtle" onClick={toggle}>
+            {isOwn ? "Use a saved registry instead" : "Enter an address instead"}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+export function TopicControl(props: ControlProps) {
+  return (
+    <SuggestingInput
+      {...useInputProps(props)}
+      suggestions={[]}
+      value={asText(props.value)}
+      onChange={(name) => props.onChange(name || undefined)}
+    />
+  );
+}

@@ -1,0 +1,245 @@
+// What descriptors do not say: wording, grouping, and which options matter only beside others. It goes by an option's
+// name, so every stage that has the option gains it, and an option that is missing here still gets a control.
+
+import { splitPath, type Field } from "../code/vocabulary";
+import { asOptions, asText, type Options, type Value } from "../flow";
+import { fieldsAfterEdits } from "./managedFields";
+
+export const sections = ["General", "Data format", "Fields", "Security", "Advanced"] as const;
+export type Section = (typeof sections)[number];
+
+export interface Look {
+  label?: string;
+  /** Replaces a description that speaks of the command line. */
+  help?: string;
+  placeholder?: string;
+  section?: Section;
+  /** Options are shown in rising order of this, and else as they are described. */
+  order?: number;
+  /** It applies only while that option has one of these values; "" stands for none. */
+  when?: [option: string, values: string[]];
+  /** Unless it is set, it is shown only if this holds. */
+  shown?: (record: Options, dialect: string) => boolean;
+  /** What the engine takes it for while it is not set. */
+  implied?: (record: Options) => string | undefined;
+  /** Takes half of a row. */
+  narrow?: boolean;
+  control?: "code" | "script" | "paragraph" | "sortKey" | "operator" | "operand";
+  /** It names a resource of the workspace. */
+  resource?: "connection" | "dataset" | "registry";
+  /** Of a list that mostly holds one value: it often holds more. */
+  several?: boolean;
+  suggestions?: string[];
+  /** Which of the stage's inputs its fields are from; by default the first. */
+  side?: number;
+  /** It names a new field, so none are offered. */
+  isNewName?: boolean;
+  fields?: (fields: Field[], record: Options) => Field[];
+
+  /** Of a list or map: what one entry is called. */
+  item?: string;
+  /** Of a map: what its keys and values are called. */
+  columns?: [key: string, value: string];
+  keysAreFields?: boolean;
+  /** An entry's name until the user gives it another. */
+  nameFor?: (value: Value | undefined) => string;
+  fresh?: Value;
+  addAll?: boolean;
+  isOrdered?: boolean;
+}
+
+function each(names: string, look: Look): Record<string, Look> {
+  return Object.fromEntries(names.split(" ").map((name) => [name, look]));
+}
+
+function lastName(path: Value | undefined): string {
+  return /^([\p{L}_][\p{L}\d_]*|\[[^\]]*\]|\.)+$/u.test(asText(path)) ? (splitPath(asText(path)).at(-1) ?? "") : "";
+}
+
+function nameOfResult(value: Value | undefined): string {
+  const result = asOptions(value);
+  return [asText(value) || asText(result.function), lastName(result.field)].filter(Boolean).join("_");
+}
+
+const isDataflow = (_: Options, dialect: string) => dialect === "dataflow";
+const never = () => false;
+const timeZones = Intl.supportedValuesOf("timeZone");
+const keyPairs: Look = { label: "Field pairs", item: "field pair", keysAreFields: true, side: 1 };
+
+// A key is an option's name, or that after the stage's type or the option that holds it. Later lines add to earlier ones.
+const tables: Record<string, Look>[] = [
+  each("format compression encoding reader_schema delimiter header keep_empty_rows json_style", {
+    section: "Data format",
+  }),
+  each("schema registry framing subject version schema_id_in_header", {
+    section: "Data format",
+    when: ["format", ["", "avro"]],
+  }),
+  each("fields other_fields", { section: "Fields" }),
+  each(
+    "mechanism token_url scope keytab tls ca_file certificate_file key_file key_password connection_string kerberos token",
+    { section: "Security" },
+  ),
+  each(
+    "watch follow settle after_commit archive lost_offsets client delivery transaction_prefix keep_time headers " +
+      "partitions qos retained client_id mqtt_version session_expiry keep_alive max_spool_size max_message_size " +
+      "max_connections max_size max_age reference bounded timeout hub.folder file.time_zone compatibility batch_size " +
+      "max_record_size max_source_size max_depth max_regex_steps replay arrival_time",
+    { section: "Advanced" },
+  ),
+  each("delimiter header", { when: ["format", ["", "csv", "tsv"]] }),
+  each("token_url scope", { when: ["mechanism", ["oauth"]] }),
+  each("regex custom separator", { control: "code" }),
+  each("by order_by", { isOrdered: true }),
+  each("sort.by order_by", { label: "Sort by", item: "sort key", control: "sortKey" }),
+  each("as index rename", { isNewName: true }),
+  each("aggregates.function aggregates.field columns.function columns.field add.field add.value", { narrow: true }),
+  each("left_prefix right_prefix window.type window.size hop window.timeout max_time max_memory", { narrow: true }),
+  {
+    dataset: { resource: "dataset", order: -3, help: "A saved location and format. What you set here wins over it." },
+    connection: {
+      resource: "connection",
+      order: -2,
+      help: "A saved address and credentials. What you set here wins over them.",
+    },
+    brokers: { several: true, order: -1, placeholder: "host:9092" },
+    description: { order: 9, control: "paragraph", help: "" },
+    on_error: { label: "Error records", order: 2 },
+    live: { help: "Takes rows as they come, by watching the folder or following the file." },
+    "hub.folder": { shown: never },
+    pattern: { label: "File name pattern", placeholder: "*.csv" },
+    group: { label: "Consumer group" },
+    header: { label: "First row is a header" },
+    json_style: { label: "JSON style", when: ["format", ["", "json"]] },
+    keep_empty_rows: { when: ["format", ["", "csv", "tsv", "text"]] },
+    reader_schema: { when: ["format", ["", "avro"]], order: 1 },
+    keytab: { when: ["mechanism", ["kerberos"]] },
+    archive: { label: "Archive folder", when: ["after_commit", ["", "archive"]] },
+    subject: { label: "Schema name" },
+    registry: { resource: "registry", label: "Schema registry" },
+    timestamp_by: { label: "Event time", placeholder: "A field that holds the time" },
+    reference: { label: "Reference data" },
+    max_records: { label: "Max records in a file" },
+    client: { label: "Client settings", item: "setting" },
+    headers: { item: "header" },
+    time_zone: { suggestions: timeZones },
+    ca_file: { label: "CA file" },
+    tls: { label: "TLS" },
+    qos: { label: "QoS" },
+
+    conditions: { item: "condition", order: 1, help: "" },
+    match: { order: 2, shown: ({ conditions, where }) => [conditions ?? [], where ?? []].flat().length > 1 },
+    where: { label: "Expression", order: 3, placeholder: "Such as price > 10" },
+    op: { label: "Operator", control: "operator", narrow: true },
+    "conditions.value": { control: "operand", narrow: true },
+    "routes.query": { order: 4 },
+    routes: { item: "route" },
+    checks: { item: "check" },
+    "checks.unique": { order: 4 },
+    set: { label: "Attributes", item: "attribute", columns: ["Name", "Expression"] },
+    columns: { item: "column", columns: ["Name", "Expression"], isOrdered: true },
+    "select.columns": { addAll: true, nameFor: lastName, help: "The columns to keep, each under any name." },
+    "window.columns": { nameFor: nameOfResult },
+    patterns: { label: "Column patterns", item: "pattern", shown: isDataflow },
+    "summarize.patterns": { shown: () => true },
+    "summarize.group_by": { item: "key", columns: ["Name", "Expression"], nameFor: lastName },
+    "analyze.partition_by": { item: "key" },
+    aggregates: { item: "aggregate", nameFor: nameOfResult, fresh: "count" },
+    fraction: { when: ["function", ["percentile_continuous", "percentile_discrete"]], placeholder: "0.95" },
+    by: { label: "Group by" },
+    "sort.by": { label: "Sort by", help: "" },
+    "distinct.by": { label: "Compare by" },
+    "aggregate.by": { label: "Slice by" },
+    over: { label: "Over the last" },
+    "window.type": { label: "Window type" },
+    "window.size": { when: ["type", ["tumbling", "hopping", "sliding", "session"]] },
+    hop: { when: ["type", ["hopping"]] },
+    "window.timeout": { when: ["type", ["session"]] },
+    "window.offset": { when: ["type", ["tumbling", "hopping"]], narrow: true },
+    "window.time_zone": { when: ["type", ["tumbling", "hopping"]], narrow: true },
+    window_end: { label: "Window end column" },
+    "join.kind": { label: "Join type" },
+    keys: { ...keyPairs, columns: ["Left field", "Right field"], help: "Rows pair if each of these is equal." },
+    "lookup.fields": { item: "field", columns: ["Name", "Field"], side: 1, nameFor: lastName },
+    as: { label: "Result field" },
+    "expand.field": { label: "Array field" },
+    index: { label: "Index field" },
+
+    "mask.fields": { label: "Fields to mask" },
+    "mask.method": {
+      label: "Mask type",
+      help: "",
+      implied: ({ regex, custom, key }) => (regex ? "regex" : custom ? "custom" : key ? "hash" : "variable_length"),
+    },
+    regex: { label: "Regular expression" },
+    "mask.regex": { when: ["method", ["regex"]] },
+    "parse.regex": { when: ["format", ["regex"]] },
+    "parse.time_zone": { when: ["format", ["syslog"]] },
+    show_groups: { label: "Groups to show", when: ["method", ["regex"]] },
+    custom: { label: "Custom mask", when: ["method", ["custom"]] },
+    "mask.key": { when: ["method", ["hash"]], help: "Each value becomes its HMAC-SHA-256 under this key." },
+
+    add: { label: "New fields", item: "field", help: "" },
+    "add.field": { label: "Copy of" },
+    "add.value": { label: "Or a fixed value" },
+    "manage_fields.rename": { item: "rename", columns: ["Field", "New name"], keysAreFields: true, help: "" },
+    "manage_fields.remove": { label: "Fields to remove" },
+    retype: { label: "Types", item: "type", columns: ["Field", "Type"], keysAreFields: true, fields: fieldsAfterEdits },
+    "manage_fields.keep": {
+      label: "Fields to keep",
+      help: "Keeps only these, in this order. With none, all are kept.",
+      addAll: true,
+      fields: fieldsAfterEdits,
+    },
+    "retype.type": { narrow: true },
+    "retype.required": { order: 1 },
+
+    script: { control: "script" },
+    functions: { item: "function" },
+    expressions: { label: "Expression language" },
+  },
+  ...["fields", "retype"].map((holder): Record<string, Look> => ({
+    [`${holder}.format`]: { when: ["type", ["int", "float", "decimal", "datetime", "date"]], narrow: true },
+    [`${holder}.time_zone`]: { when: ["type", ["datetime", "date"]], narrow: true },
+    [`${holder}.locale`]: { when: ["type", ["int", "float", "decimal", "datetime", "date"]], narrow: true },
+  })),
+];
+
+/** `scope` is the stage's type, or the name of the option that holds this one. */
+export function lookOf(scope: string, name: string): Look {
+  const found = [name, `${scope}.${name}`].flatMap((key) => tables.map((table) => table[key]));
+  return Object.assign({}, ...found) as Look;
+}
+
+const wordings = new Map(
+  Object.entries({
+    equals: "Equals",
+    not_equals: "Does not equal",
+    in: "Is one of",
+    not_in: "Is none of",
+    not_contains: "Does not contain",
+    is_null: "Is null",
+    left: "Left outer",
+    regex: "Regular expression",
+    deviation: "Standard deviation",
+    deviation_population: "Standard deviation (population)",
+    variance_population: "Variance (population)",
+    percentile_continuous: "Percentile (continuous)",
+    percentile_discrete: "Percentile (discrete)",
+    datetime: "DateTime",
+    dataflow: "Data flow",
+    oauth: "OAuth",
+  }),
+);
+
+/** `max_records` becomes "Max records". */
+export function inWords(name: string): string {
+  const words = name
+    .replaceAll("_", " ")
+    .replace(/\b(json|[ct]sv|sql|url|api|id|udp|tcp|mqtt|scram|sha)\b/g, (word) => word.toUpperCase());
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+export function choiceInWords(choice: string): string {
+  return wordings.get(choice) ?? inWords(choice);
+}
