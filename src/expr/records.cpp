@@ -11,11 +11,12 @@
 namespace penstock {
 namespace {
 
-enum class Edit : uint8_t { set, replace, remove, remove_elementwise };
+enum class Edit : uint8_t { set, replace, remove, remove_elementwise, rename };
 
 class RecordEditor {
  public:
-  RecordEditor(Edit edit, std::vector<std::string> path) : edit_(edit), path_(std::move(path)) {}
+  RecordEditor(Edit edit, std::vector<std::string> path, std::string new_name = {})
+      : edit_(edit), path_(std::move(path)), new_name_(std::move(new_name)) {}
 
   Value operator()(Nullable record, std::optional<Nullable> value, Arena& arena) {
     return edited(record, 0, 0, value.value_or(Nullable()), arena);
@@ -34,6 +35,7 @@ class RecordEditor {
     const bool is_record = record.type() == Type::record;
     if (!is_record && edit_ != Edit::set) return record;
     if (!is_record && !record.is_null()) return Value::error("the field would lie inside a value that is not a record");
+    if (edit_ == Edit::rename && depth + 1 == path_.size()) return renamed(record, copy, arena);
 
     Value failure;
     bool found = false;
@@ -53,8 +55,18 @@ class RecordEditor {
     return failure.is_error() ? failure : result;
   }
 
+  Value renamed(Value record, NestedBuilder& copy, Arena& arena) const {
+    if (field_of(record, path_.back()).is_absent()) return record;
+    for (const auto& [name, field] : fields_of(record)) {
+      const bool is_it = same_name(name, path_.back());
+      if (is_it || !same_name(name, new_name_)) copy.add(is_it ? std::string_view(new_name_) : name, field);
+    }
+    return copy.finish_record(arena);
+  }
+
   Edit edit_;
   std::vector<std::string> path_;
+  std::string new_name_;
   std::deque<NestedBuilder> builders_;  // One for each level.
 };
 
@@ -103,6 +115,10 @@ FunctionPtr make_field_remover(std::vector<std::string> path) {
 
 FunctionPtr make_elementwise_remover(std::vector<std::string> path) {
   return make_editor("$remove_each_field", Edit::remove_elementwise, std::move(path));
+}
+
+FunctionPtr make_field_renamer(std::vector<std::string> path, std::string name) {
+  return unlisted("$rename_field", define({}, RecordEditor(Edit::rename, std::move(path), std::move(name))));
 }
 
 FunctionPtr flatten_function() { return unlisted("$flatten", define({}, Flattener())); }

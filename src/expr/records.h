@@ -16,6 +16,8 @@ FunctionPtr make_field_replacer(std::vector<std::string> path);
 FunctionPtr make_field_remover(std::vector<std::string> path);
 // The same, but the path also leads through each element of an array.
 FunctionPtr make_elementwise_remover(std::vector<std::string> path);
+// Of a record: the record with what lies at `path` under another name, which replaces any field that had it.
+FunctionPtr make_field_renamer(std::vector<std::string> path, std::string name);
 
 // Of a record and a separator: its fields, with those of inner records in their place under joined names.
 FunctionPtr flatten_function();

@@ -191,17 +191,8 @@ ExprPtr checked_for_presence(const Declaration& declared, ExprPtr value) {
 }  // namespace
 
 Options<Declaration> Declaration::options() {
-  return Options<Declaration>()
-      .add("type", &Declaration::type, "What it is converted to.")
-      .required()
-      .shorthand()
-      .add("format", &Declaration::format,
-           "A Java date or number pattern, such as `dd/MM/yyyy` or `#,##0.00`; or `epoch_seconds`, `epoch_millis` or "
-           "`epoch_micros`.")
-      .add("time_zone", &Declaration::time_zone, "The zone of times that give none, instead of UTC.")
-      .add("locale", &Declaration::locale, "The language of a format's symbols and names, such as `de`.")
-      .add("required", &Declaration::required, "Rejects a row in which it is NULL or missing.")
-      .by_default("false");
+  return add_conversion_options(
+      Options<Declaration>().add("type", &Declaration::type, "What it is converted to.").required().shorthand());
 }
 
 ExprPtr Declaration::read(ExprPtr value) const {

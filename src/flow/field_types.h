@@ -25,6 +25,18 @@ struct Declaration {
   bool required = false;
 
   static Options<Declaration> options();
+  // All but `type`.
+  template <class Record>
+  static Options<Record> add_conversion_options(Options<Record> options) {
+    return options
+        .add("format", &Declaration::format,
+             "A Java date or number pattern, such as `dd/MM/yyyy` or `#,##0.00`; or `epoch_seconds`, `epoch_millis` or "
+             "`epoch_micros`.")
+        .add("time_zone", &Declaration::time_zone, "The zone of times that give none, instead of UTC.")
+        .add("locale", &Declaration::locale, "The language of a format's symbols and names, such as `de`.")
+        .add("required", &Declaration::required, "Rejects a row in which it is NULL or missing.")
+        .by_default("false");
+  }
 
   // These two give an error for a value that does not fit, and throw an authoring Error for a bad option.
   ExprPtr read(ExprPtr value) const;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -13,6 +15,39 @@ namespace penstock::flow {
 namespace {
 
 std::vector<std::string> inner_part(const std::vector<std::string>& path) { return {path.begin() + 1, path.end()}; }
+
+// One that no field has, for a field that is between two names.
+std::string passing_name(size_t number) { return fmt::format("\x01{}", number); }
+
+// Declarations, checked and sorted by what they do.
+struct FieldChanges {
+  explicit FieldChanges(const std::vector<Named<DeclaredField>>& fields) {
+    std::set<std::string> final_paths;
+    for (const auto& [name, field] : fields) {
+      require_one_purpose(name, field);
+      const FieldPath path = FieldPath::parse(name);
+      (field.remove ? removed : kept).push_back(path);
+      if (field.remove) continue;
+      if (field.new_type) converted.emplace_back(name, field).value.type = *field.new_type;
+      if (field.rename) renamed.push_back({path, field.rename->value});
+      std::vector<std::string> final_path = path.names;
+      if (field.rename) final_path.back() = field.rename->value;
+      if (!final_paths.insert(fold_name(join(final_path, "\n"))).second) throw name_clash(field.rename.value_or(name));
+    }
+  }
+
+  static void require_one_purpose(const Text& name, const DeclaredField& field) {
+    const bool describes_type = field.format || field.time_zone || !field.locale.value.empty() || field.required;
+    if (field.rename && field.rename->value.empty()) throw Error::authoring("'rename' is empty", field.rename->where);
+    if (field.remove || field.new_type || (field.rename && !describes_type)) return;
+    throw Error::authoring("'type' is missing", name.where, "Only 'rename' and 'remove' need no type.");
+  }
+
+  std::vector<Named<Declaration>> converted;
+  std::vector<FieldPath> kept;
+  std::vector<FieldPath> removed;
+  std::vector<Renaming> renamed;
+};
 
 }  // namespace
 
@@ -64,8 +99,12 @@ void FieldEditor::remove(const std::vector<std::string>& path) {
 
 void FieldEditor::remove_elementwise(const std::vector<std::string>& path) {
   if (path.size() == 1) return remove(path);
+  reshape_within(path, make_elementwise_remover(inner_part(path)));
+}
+
+void FieldEditor::reshape_within(const std::vector<std::string>& path, const FunctionPtr& function) {
   const RowPart* outer = find_named(stage_.rows.shape, path.front());
-  const ColumnId edited = edit_within(path, make_elementwise_remover(inner_part(path)), {});
+  const ColumnId edited = edit_within(path, function, {});
   stage_.assembly.types.erase(edited);  // It need not be a record.
   if (outer != nullptr) stage_.copy_type(*column(outer->column), edited);
   replace_field(stage_.rows.shape, path.front(), edited);
@@ -85,6 +124,49 @@ void FieldEditor::retype(const std::vector<Named<Declaration>>& fields,
   }
 }
 
+void FieldEditor::rename(std::vector<Renaming> renamings) {
+  // The innermost first, while the records around them still have their old names.
+  const auto depth = [](const Renaming& renaming) { return renaming.field.names.size(); };
+  std::ranges::stable_sort(renamings, std::greater(), depth);
+  for (auto first = renamings.begin(), last = first; first != renamings.end(); first = last) {
+    last = std::find_if(first, renamings.end(), [&](const Renaming& next) { return depth(next) != depth(*first); });
+    depth(*first) == 1 ? rename_outermost({first, last}) : rename_nested({first, last});
+  }
+}
+
+void FieldEditor::rename_outermost(std::span<const Renaming> renamings) {
+  std::vector<ColumnId> values;
+  for (const auto& [field, name] : renamings) values.push_back(define(field.names.front(), read_field(stage_, field)));
+  RowShape& shape = stage_.rows.shape;
+  std::vector<RowPart*> parts;
+  for (const auto& [field, name] : renamings) parts.push_back(find_named(shape, field.names.front()));
+  // Where all the fields are known, each keeps its place.
+  const bool is_closed = std::ranges::none_of(shape, &RowPart::is_star) && !std::ranges::contains(parts, nullptr);
+  for (size_t i = 0; i < renamings.size(); ++i) {
+    if (is_closed) parts[i]->name = passing_name(i);
+  }
+  for (const auto& [field, name] : renamings) {
+    remove(field.names);
+    remove({name});
+  }
+  for (size_t i = 0; i < renamings.size(); ++i) {
+    if (is_closed) find_named(shape, passing_name(i))->name = renamings[i].name;
+    set({renamings[i].name}, values[i]);
+  }
+}
+
+void FieldEditor::rename_nested(std::span<const Renaming> renamings) {
+  const auto move = [&](const std::vector<std::string>& path, const std::string& name) {
+    reshape_within(path, make_field_renamer(inner_part(path), name));
+  };
+  for (size_t i = 0; i < renamings.size(); ++i) move(renamings[i].field.names, passing_name(i));
+  for (size_t i = 0; i < renamings.size(); ++i) {
+    std::vector<std::string> path = renamings[i].field.names;
+    path.back() = passing_name(i);
+    move(path, renamings[i].name);
+  }
+}
+
 void FieldEditor::keep_only(const std::vector<FieldPath>& paths) {
   const RowShape all = std::exchange(stage_.rows.shape, {});
   for (const FieldPath& path : paths) set(path.names, define(path.names.back(), read_field(stage_, all, path)));
@@ -95,19 +177,27 @@ void FieldEditor::finish() {
   if (!check_.formulas.empty()) stage_.add(std::exchange(check_, {}));
 }
 
+Options<DeclaredField> DeclaredField::options() {
+  Options<DeclaredField> options;
+  options.add("type", &DeclaredField::new_type, "What it is converted to. Required, unless it is renamed or removed.")
+      .shorthand();
+  return add_conversion_options(std::move(options))
+      .add("rename", &DeclaredField::rename, "Its new name, within the same record.")
+      .add("remove", &DeclaredField::remove, "Leaves it out.")
+      .by_default("false");
+}
+
 void DeclaredFields::apply_fields(Lowering& stage, ExprPtr (Declaration::*convert)(ExprPtr) const) const {
   if (fields.empty()) {
     if (other_fields == Others::keep) return;
     throw Error::authoring("'other_fields: drop' needs 'fields'", {}, "'penstock infer PATH' proposes them.");
   }
+  const FieldChanges changes(fields);
   FieldEditor editor(stage);
-  editor.retype(fields, convert);
-  if (other_fields == Others::drop) {
-    std::vector<FieldPath> paths;
-    paths.reserve(fields.size());
-    for (const auto& field : fields) paths.push_back(FieldPath::parse(field.name));
-    editor.keep_only(paths);
-  }
+  editor.retype(changes.converted, convert);
+  if (other_fields == Others::drop) editor.keep_only(changes.kept);
+  for (const FieldPath& path : changes.removed) editor.remove_elementwise(path.names);
+  editor.rename(changes.renamed);
   editor.finish();
   for (const RowPart& part : stage.rows.shape) {
     if (part.is_star()) stage.assembly.declared_stars.insert(part.column);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,11 @@ std::vector<Formula> read_fields(Lowering& stage, const std::vector<FieldPath>& 
 
 // The authoring error of a step that would give two of its columns this name.
 Error name_clash(const Text& name, std::string hint = "Rename one.");
+
+struct Renaming {
+  FieldPath field;
+  std::string name;
+};
 
 // Changes the fields of a stage's rows at once, and adds the nodes that compute them when it finishes.
 class FieldEditor {
@@ -34,6 +41,8 @@ class FieldEditor {
   void remove_elementwise(const std::vector<std::string>& path);
   // Converts each field, rejecting the rows in which one does not fit.
   void retype(const std::vector<Named<Declaration>>& fields, ExprPtr (Declaration::*convert)(ExprPtr) const);
+  // Gives each field a new name within its record. All change at once, so that two can swap names.
+  void rename(std::vector<Renaming> renamings);
   // Drops all other fields, and puts these in this order.
   void keep_only(const std::vector<FieldPath>& paths);
 
@@ -43,17 +52,30 @@ class FieldEditor {
   // A column for `function` of the path's outermost field and `arguments`.
   ColumnId edit_within(const std::vector<std::string>& path, const FunctionPtr& function,
                        std::vector<ExprPtr> arguments);
+  // Replaces that field by `function` of it, in the rows that have it.
+  void reshape_within(const std::vector<std::string>& path, const FunctionPtr& function);
+  void rename_outermost(std::span<const Renaming> renamings);
+  void rename_nested(std::span<const Renaming> renamings);
 
   Lowering& stage_;
   Project project_;
   Check check_;
 };
 
+// What an input or output says of one field. Without a `new_type` it is not converted.
+struct DeclaredField : Declaration {
+  std::optional<FieldType> new_type;
+  std::optional<Text> rename;
+  bool remove = false;
+
+  static Options<DeclaredField> options();
+};
+
 // What inputs and outputs say of their fields.
 struct DeclaredFields {
   enum class Others : uint8_t { keep, drop };
 
-  std::vector<Named<Declaration>> fields;
+  std::vector<Named<DeclaredField>> fields;
   Others other_fields{};
 
   template <class Stage>
