@@ -56,6 +56,11 @@ std::string from_encoding(std::string_view bytes, const std::string& encoding) {
 
 }  // namespace
 
+Value raw_row_of(Value record) {
+  static const uint32_t layout = intern_layout("record", [] { return std::make_unique<RecordLayout>(); });
+  return Value::of_bytes(Type::raw_row, record.bytes(), layout);
+}
+
 void RecordDecoder::decode(std::string_view raw, const ReplayNote& note, DecodeTarget& target) {
   const std::string& format = note.format.name;
   ChunkDecoder* decoder = nullptr;
@@ -92,7 +97,6 @@ void RecordDecoder::decode_text(std::string_view text, DecodeTarget& target) {
 }
 
 void RecordDecoder::decode_typed(std::string_view json, Value types, DecodeTarget& target) {
-  static const uint32_t layout = intern_layout("record", [] { return std::make_unique<RecordLayout>(); });
   const Value row = with_types(parse_json(json, target.arena(), request_.limits.max_depth), types, target.arena());
   if (row.type() != Type::record) return target.reject(json, "malformed JSON: a row is one object in { }");
   for (size_t i = 0; i < request_.fields.size(); ++i) {
@@ -100,7 +104,7 @@ void RecordDecoder::decode_typed(std::string_view json, Value types, DecodeTarge
     const Value value = target.field(i) = field_of(row, name);
     if (value.is_error()) return target.reject(json, field_fault(name, value.reason()));
   }
-  target.end_row_at(0, Value::of_bytes(Type::raw_row, row.bytes(), layout));
+  target.end_row_at(0, raw_row_of(row));
 }
 
 ChunkDecoder& RecordDecoder::decoder_for(const RecordFormat& format) {

@@ -9,6 +9,9 @@
 
 namespace penstock::rejects {
 
+// A raw row that has a record's fields, and is a view of its bytes.
+Value raw_row_of(Value record);
+
 // Decodes single records of files and messages as their notes say. For one thread.
 class RecordDecoder {
  public:

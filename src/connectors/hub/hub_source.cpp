@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "connectors/hub/log_reader.h"
 #include "connectors/hub/topic.h"
+#include "connectors/messages/excerpt.h"
 #include "connectors/messages/message_input.h"
 #include "data/packing.h"
 
@@ -37,12 +38,13 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-class HubSource final : public Source {
+class HubSource final : public Source, public Sampleable {
  public:
   explicit HubSource(HubSourceConfig config) : config_(std::move(config)) {}
 
   std::string identity() const override { return "hub topic " + config_.topic; }
   void start_from(Time arrival) override { place_.start = arrival; }
+  void sample(Excerpt excerpt) override { excerpt_ = excerpt; }
 
   void restore(const ConnectorState& state) override {
     checkpoints_ = true;
@@ -168,6 +170,9 @@ class HubSource final : public Source {
       log.reader.seek(place_.offsets[number]);
       if (log.reader.is_lost()) recover(number);
       if (config_.is_bounded) log.end = log.reader.extent().end_offset;
+      if (!excerpt_) continue;
+      std::tie(place_.offsets[number], log.end) = excerpt_->within(place_.offsets[number], log.end);
+      log.reader.seek(place_.offsets[number]);
     }
   }
 
@@ -246,6 +251,7 @@ class HubSource final : public Source {
   }
 
   HubSourceConfig config_;
+  std::optional<Excerpt> excerpt_;
   Surroundings* surroundings_ = nullptr;
   size_t piece_size_ = 0;
   std::optional<MessageInput> input_;

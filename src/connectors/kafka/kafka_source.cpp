@@ -11,6 +11,7 @@
 #include "connectors/kafka/bookmarks.h"
 #include "connectors/kafka/fetcher.h"
 #include "connectors/kafka/lookout.h"
+#include "connectors/messages/excerpt.h"
 #include "connectors/messages/message_input.h"
 
 namespace penstock::kafka {
@@ -27,7 +28,7 @@ struct Lane {
   bool paused = false;
 };
 
-class KafkaSource final : public Source {
+class KafkaSource final : public Source, public Sampleable {
  public:
   explicit KafkaSource(SourceConfig config) : config_(std::move(config)), input_(config_.format) {}
 
@@ -37,6 +38,8 @@ class KafkaSource final : public Source {
     if (state.saved) saved_ = Bookmarks::restore(*state.saved);
   }
   void start_from(Time arrival) override { from_ = arrival; }
+  // A transaction's marker takes an offset too, so up to half of them are no messages.
+  void sample(Excerpt excerpt) override { excerpt_ = {2 * excerpt.count, excerpt.is_newest}; }
 
   void open(const Scan& scan, DecodeRequest request, Surroundings& surroundings) override {
     surroundings_ = &surroundings;
@@ -44,9 +47,9 @@ class KafkaSource final : public Source {
     Outage& outage = outage_.emplace(
         surroundings, fmt::format("The topic {} at {}", join(config_.topics, ", "), config_.access.brokers));
     Cluster& cluster = cluster_.emplace(config_.access, false, surroundings, outage);
-    const Bookmarks start =
-        patiently(outage, [&] { return find_start(cluster, config_, saved_, from_, surroundings); });
+    Bookmarks start = patiently(outage, [&] { return find_start(cluster, config_, saved_, from_, surroundings); });
     auto sighting = patiently(outage, [&] { return Lookout::look(cluster, config_.topics); });
+    if (excerpt_) narrow(start.next, sighting.ends);
 
     client_ = cluster.make_client(RD_KAFKA_CONSUMER, fetch_settings(start.next.size(), surroundings.memory));
     if (!config_.bounded) wakeup_.emplace();
@@ -138,6 +141,18 @@ class KafkaSource final : public Source {
     return lane;
   }
 
+  void narrow(std::vector<Offset>& starts, std::vector<Offset>& ends) const {
+    for (Offset& start : starts) {
+      const auto end = std::ranges::find_if(
+          ends, [&](const Offset& other) { return other.topic == start.topic && other.partition == start.partition; });
+      if (end == ends.end()) continue;
+      const auto [first, last] =
+          excerpt_->within(static_cast<uint64_t>(start.offset), static_cast<uint64_t>(end->offset));
+      start.offset = static_cast<int64_t>(first);
+      end->offset = static_cast<int64_t>(last);
+    }
+  }
+
   void take_in(const Lookout::Sighting& sighting) {
     for (size_t i = 0; i < topics_.size(); ++i) {
       if (sighting.topics[i].id != topics_[i].id && topics_[i].id != Topic().id) {
@@ -210,6 +225,7 @@ class KafkaSource final : public Source {
   std::string state_name_;
   std::optional<Bookmarks> saved_;
   std::optional<Time> from_;
+  std::optional<Excerpt> excerpt_;
 
   std::optional<Outage> outage_;
   std::optional<Wakeup> wakeup_;

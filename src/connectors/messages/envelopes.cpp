@@ -25,15 +25,16 @@ Value text_or_binary(MaybeBytes bytes, Arena& arena) {
 EnvelopeColumns::EnvelopeColumns(const Scan& scan) {
   for (const auto& [column, request] : scan.fields) {
     if (request.attribute == Attribute::arrival) continue;
-    if (request.attribute) wanted_.push_back({column, *request.attribute, false});
-    for (const auto& [name, attribute] : stand_ins) {
-      if (!request.attribute && same_name(name, request.name)) wanted_.push_back({column, attribute, true});
-    }
+    const std::optional<Attribute> attribute = request.attribute ? request.attribute : stand_in_for(request.name);
+    if (attribute) wanted_.push_back({column, *attribute, !request.attribute});
   }
 }
 
-bool EnvelopeColumns::stands_in(std::string_view field) {
-  return std::ranges::any_of(stand_ins, [&](const auto& known) { return same_name(known.first, field); });
+std::optional<Attribute> EnvelopeColumns::stand_in_for(std::string_view field) {
+  for (const auto& [name, attribute] : stand_ins) {
+    if (same_name(name, field)) return attribute;
+  }
+  return std::nullopt;
 }
 
 void EnvelopeColumns::fill(Batch& batch, const MessagePartition& partition, std::span<const RowOrigin> origins) {

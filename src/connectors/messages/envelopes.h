@@ -20,8 +20,8 @@ class EnvelopeColumns {
  public:
   explicit EnvelopeColumns(const Scan& scan);
 
-  // Whether rows that lack a field of this name get it from their message.
-  static bool stands_in(std::string_view field);
+  // What rows that lack a field of this name get from their message instead, if anything.
+  static std::optional<Attribute> stand_in_for(std::string_view field);
 
   void fill(Batch& batch, const MessagePartition& partition, std::span<const RowOrigin> origins);
   // All of them, named by `attribute_key`. They last until the next call.

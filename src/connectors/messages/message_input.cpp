@@ -259,7 +259,7 @@ MessageInput::~MessageInput() = default;
 void MessageInput::open(const Scan& scan, DecodeRequest request, Surroundings& surroundings) {
   Shared& shared = *shared_;
   for (Scan::Field& field : request.fields)
-    field.request.may_be_missing |= EnvelopeColumns::stands_in(field.request.name);
+    field.request.may_be_missing |= EnvelopeColumns::stand_in_for(field.request.name).has_value();
   shared.scan = &scan;
   shared.request = std::move(request);
   shared.surroundings = &surroundings;

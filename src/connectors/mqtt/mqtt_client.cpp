@@ -145,7 +145,7 @@ MqttClient::MqttClient(const MqttBroker& broker, const std::string& client_id, b
       takes_retained_(takes_retained),
       spool_(spool),
       stop_(stop),
-      client_(api().mosquitto_new(client_id.c_str(), spool == nullptr, this)) {
+      client_(api().mosquitto_new(client_id.c_str(), spool == nullptr || broker.session_expiry == 0, this)) {
   if (client_ == nullptr) throw Error::from_errno("make the MQTT client", client_id);
   const Api& lib = api();
   lib.mosquitto_threaded_set(client_, true);

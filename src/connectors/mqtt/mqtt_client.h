@@ -25,7 +25,7 @@ struct MqttBroker {
   std::string key_file;
   std::string key_password;
   Duration keep_alive = 0;
-  Duration session_expiry = 0;
+  Duration session_expiry = 0;  // With 0, the session ends with the connection.
 };
 
 // One connection to a broker, in a session that outlasts it. For one thread.

@@ -48,6 +48,17 @@ class MqttReceiver final : public Receiver {
   explicit MqttReceiver(MqttConfig config)
       : config_(std::move(config)), address_(host_and_port(config_.broker.host, config_.broker.port)) {}
 
+  void only_listen_in() override {
+    config_.client_id.clear();
+    config_.quality = 0;
+    config_.broker.session_expiry = 0;
+    // The members of a shared subscription take turns.
+    for (std::string& filter : config_.filters) {
+      if (filter.starts_with("$share/")) filter.erase(0, filter.find('/') + 1).erase(0, filter.find('/') + 1);
+      if (filter.starts_with("$queue/")) filter.erase(0, filter.find('/') + 1);
+    }
+  }
+
   void open(const Surroundings& surroundings, const std::string& name, std::string_view saved) override {
     MqttClient::load_library();
     const MqttBroker& broker = config_.broker;

@@ -12,6 +12,7 @@
 #include "base/interrupt.h"
 #include "base/units.h"
 #include "connectors/hub/log_reader.h"
+#include "connectors/messages/excerpt.h"
 #include "connectors/messages/message_input.h"
 #include "data/packing.h"
 
@@ -53,12 +54,13 @@ class ReceiverThread {
   std::thread thread_;
 };
 
-class SpooledSource final : public Source {
+class SpooledSource final : public Source, public Sampleable {
  public:
   SpooledSource(SpooledSourceConfig config, std::unique_ptr<Receiver> receiver)
       : config_(std::move(config)), input_(config_.format), receiver_(std::move(receiver)) {}
 
   std::string identity() const override { return config_.kind; }
+  void sample(Excerpt /*excerpt*/) override { receiver_->only_listen_in(); }
 
   void restore(const ConnectorState& state) override {
     name_ = state.name;

@@ -15,6 +15,8 @@ namespace penstock {
 class Receiver {
  public:
   virtual ~Receiver() = default;
+  // Before `open`, for a sample: it is to take no message from a job, and to leave no session behind.
+  virtual void only_listen_in() {}
   // Throws if nothing can be received. `saved` is what `state` last gave, padded, or empty.
   virtual void open(const Surroundings& surroundings, const std::string& name, std::string_view saved) = 0;
   // Fills the spool until `stop` is readable, and then takes what it would otherwise lose. A signal then interrupts any
