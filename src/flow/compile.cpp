@@ -48,8 +48,6 @@ AuthoringErrors::AuthoringErrors(const std::vector<Diagnostic>& errors)
 CompiledFlow::CompiledFlow(Flow flow, std::function<std::unique_ptr<Sink>()> make_display)
     : flow_(std::move(flow)), assembly_{.job = {.name = flow_.name}, .make_display = std::move(make_display)} {
   Plan& plan = assembly_.job.plan;
-  plan.limits = flow_.settings.limits();
-  plan.tolerances = flow_.settings.sql_options().tolerances;
   flow_.secrets.guard([&] { stages_ = lower_stages(flow_, assembly_); });
   if (!flow_.errors.empty()) throw AuthoringErrors(flow_.errors);
   for (const Endpoint& output : assembly_.outputs) assembly_.output_places->push_back(output.place);

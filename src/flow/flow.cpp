@@ -120,15 +120,6 @@ void note_texts(const Item& item, StageSpec& stage) {
   }
 }
 
-std::vector<Upstream> read_upstreams(const Item& from) {
-  std::vector<Upstream> upstreams;
-  for (auto& [alias, source] : Codec<std::vector<Named<Text>>>::read(from)) {
-    if (from.kind != Item::Kind::map) alias.value.erase(0, alias.value.rfind('.') + 1);
-    upstreams.push_back({std::move(alias), std::move(source)});
-  }
-  return upstreams;
-}
-
 void require_arity(const StageSpec& stage, const Location& where) {
   const auto [least, most] = stage.type->role == Role::input ? Arity{0, 0} : stage.type->from;
   if (stage.from.size() >= least && stage.from.size() <= most) return;
@@ -161,7 +152,24 @@ void read_stage(StageSpec& stage, Item options) {
   note_texts(options, stage);
   if (from.kind != Item::Kind::null) stage.from = read_upstreams(from);
   stage.lower = stage.type->parse(options);
+  stage.options = std::move(options);
   require_arity(stage, from.text.where);
+}
+
+// A flow that lacks inputs or outputs has an error, but its stages are still worth checking.
+FlowFile read_flow_file(const Item& document, std::vector<Diagnostic>& errors) {
+  std::vector<OptionInfo> options = FlowFile::options().infos;
+  for (OptionInfo& option : options) {
+    if (option.name != "inputs" && option.name != "outputs") continue;
+    option.required = false;
+    const Item* given = document.find(option.name);
+    if (given != nullptr && !given->as_map().empty()) continue;
+    errors.push_back({fmt::format("'{}' is {}", option.name, given != nullptr ? "empty" : "missing"),
+                      (given != nullptr ? *given : document).text.where, option.name + ": " + option.description});
+  }
+  FlowFile file;
+  read_record(options, document, &file);
+  return file;
 }
 
 void require_usable_names(const Flow& flow) {
@@ -202,6 +210,15 @@ void require_version(const Item& document, const std::string& path) {
 
 }  // namespace
 
+std::vector<Upstream> read_upstreams(const Item& from) {
+  std::vector<Upstream> upstreams;
+  for (auto& [alias, source] : Codec<std::vector<Named<Text>>>::read(from)) {
+    if (from.kind != Item::Kind::map) alias.value.erase(0, alias.value.rfind('.') + 1);
+    upstreams.push_back({std::move(alias), std::move(source)});
+  }
+  return upstreams;
+}
+
 std::string Flow::folder_for(const Text& path) const {
   if (path.value.starts_with('/') || path.value == FileSystem::standard_stream || path.value.contains("://")) return "";
   return path.folder.value_or(path.from_command_line ? "" : folder);
@@ -227,7 +244,7 @@ std::shared_ptr<SourceText> read_source(FileSystem& files, const std::string& pa
 
 void read_flow(const Item& document, const Invocation& invocation, Flow& flow) {
   flow.files = invocation.files;
-  auto file = Codec<FlowFile>::read(document);
+  FlowFile file = read_flow_file(document, flow.errors);
   for (const auto& [key, value] : invocation.settings.entries) file.settings.set(key, value);
   flow.settings = Settings::read(file.settings);
   if (!file.name.value.empty()) flow.name = file.name.value;

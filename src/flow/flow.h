@@ -17,11 +17,15 @@ struct Upstream {
   Text source;  // `stage` or `stage.output`.
 };
 
+// From the value of a stage's `from`.
+std::vector<Upstream> read_upstreams(const Item& from);
+
 struct StageSpec {
   Text name;
   Role role = Role::step;
   const StageType* type = nullptr;  // Null if the stage has an error.
   std::vector<Upstream> from;
+  Item options;  // Those of its type, with what its dataset and connection add.
   StageType::Lower lower;
   ErrorPolicy on_error = ErrorPolicy::reject;
   std::string mentions;  // All the text of its options, folded.

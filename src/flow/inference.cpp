@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <bitset>
 #include <cctype>
-#include <map>
+#include <ranges>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -46,21 +47,34 @@ enum Reading : uint8_t {
 };
 using Readings = std::bitset<fact_count>;
 
-constexpr std::array<std::string_view, reading_count> declarations = {"boolean",
-                                                                      "int",
-                                                                      "decimal",
-                                                                      "float",
-                                                                      "{type: decimal, format: '#,##0.#'}",
-                                                                      "{type: decimal, format: '#,##0.#', locale: de}",
-                                                                      "date",
-                                                                      "datetime",
-                                                                      "{type: datetime, format: 'dd/MM/yyyy HH:mm:ss'}",
-                                                                      "{type: datetime, format: 'MM/dd/yyyy HH:mm:ss'}",
-                                                                      "{type: date, format: dd/MM/yyyy}",
-                                                                      "{type: date, format: MM/dd/yyyy}",
-                                                                      "record",
-                                                                      "array",
-                                                                      "string"};
+struct Proposal {
+  FieldType type;
+  std::string_view format;
+  std::string_view locale;
+};
+
+constexpr std::array<Proposal, reading_count> proposals = {{{FieldType::boolean},
+                                                            {FieldType::integer},
+                                                            {FieldType::decimal},
+                                                            {FieldType::real},
+                                                            {FieldType::decimal, "#,##0.#"},
+                                                            {FieldType::decimal, "#,##0.#", "de"},
+                                                            {FieldType::date},
+                                                            {FieldType::datetime},
+                                                            {FieldType::datetime, "dd/MM/yyyy HH:mm:ss"},
+                                                            {FieldType::datetime, "MM/dd/yyyy HH:mm:ss"},
+                                                            {FieldType::date, "dd/MM/yyyy"},
+                                                            {FieldType::date, "MM/dd/yyyy"},
+                                                            {FieldType::record},
+                                                            {FieldType::array},
+                                                            {FieldType::string}}};
+
+std::string as_declaration(const Proposal& proposal) {
+  if (proposal.format.empty()) return std::string(spelling(proposal.type));
+  return fmt::format("{{type: {0}, format: {1}{2}{1}{3}{4}}}", spelling(proposal.type),
+                     proposal.format.find_first_of("#:") == std::string_view::npos ? "" : "'", proposal.format,
+                     proposal.locale.empty() ? "" : ", locale: ", proposal.locale);
+}
 
 // Digits in threes between `group`s, then perhaps `point` and a fraction.
 bool is_grouped(std::string_view text, char group, char point) {
@@ -137,37 +151,59 @@ class Classifier {
                                           DatePattern("dd/MM/yyyy"), DatePattern("MM/dd/yyyy")};
 };
 
+std::string as_path_part(std::string_view name) {
+  return name.contains('.') || name.starts_with('[') ? fmt::format("[{}]", name) : std::string(name);
+}
+
 // Fields in the order that they were first seen, with the readings that fit all their values.
 class Findings {
  public:
-  // With no readings for a NULL.
-  void note(const std::string& path, std::optional<Readings> fits) {
-    const auto known = index_.find(fold_name(path));
-    if (known == index_.end()) {
-      is_cut_short_ |= fields_.size() == max_fields;
-      if (is_cut_short_) return;
-      index_.emplace(fold_name(path), fields_.size());
-      fields_.emplace_back(path, fits);
-    } else if (std::optional<Readings>& so_far = fields_[known->second].second; fits) {
-      so_far = *fits & so_far.value_or(*fits);
-    }
+  void look_at(const std::string& outer, std::string_view name, Value value) {
+    if (name.empty()) return;
+    const std::string path = outer + as_path_part(name);
+    value.is_null() ? note({path}) : note({path, classifier_.readings_of(value), 1});
+    if (value.type() != Type::record) return;
+    for (const Field& field : fields_of(value)) look_at(path + ".", field.name, field.value);
   }
 
   void absorb(Findings& later) {
-    for (const auto& [path, fits] : later.fields_) note(path, fits);
-    is_cut_short_ |= later.is_cut_short_;
-    later = {};
+    for (const Finding& finding : std::exchange(later.fields_, {})) note(finding);
+    is_cut_short_ |= std::exchange(later.is_cut_short_, false);
+    later.index_.clear();
   }
 
   size_t size() const { return fields_.size(); }
 
+  std::vector<InferredField> fields() const {
+    return fields_ | std::views::transform(conclude) | std::ranges::to<std::vector>();
+  }
+
   std::string as_yaml() const {
     std::string yaml = fields_.empty() ? "fields: {}\n" : "fields:\n";
-    for (const auto& [path, fits] : fields_) yaml += line_for(as_key(path), fits);
+    for (const InferredField& field : fields()) yaml += line_for(field);
     return yaml + (is_cut_short_ ? "  # There are more.\n" : "");
   }
 
  private:
+  struct Finding {
+    std::string path;
+    Readings fits = Readings().set();
+    uint64_t values = 0;
+  };
+
+  void note(const Finding& finding) {
+    std::string folded = fold_name(finding.path);
+    if (const auto known = index_.find(folded); known != index_.end()) {
+      fields_[known->second].fits &= finding.fits;
+      fields_[known->second].values += finding.values;
+      return;
+    }
+    is_cut_short_ |= fields_.size() == max_fields;
+    if (is_cut_short_) return;
+    index_.emplace(std::move(folded), fields_.size());
+    fields_.push_back(finding);
+  }
+
   static std::string as_key(const std::string& path) {
     const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
     if (!path.empty() && std::ranges::all_of(path, is_plain) && !same_name(path, "null")) return path;
@@ -178,28 +214,37 @@ class Findings {
     return key;
   }
 
-  static std::string line_for(const std::string& key, const std::optional<Readings>& fits) {
-    if (!fits) return fmt::format("  # {}: was always NULL\n", key);
-    if (fits->none()) return fmt::format("  # {}: has values of several types\n", key);
+  static InferredField conclude(const Finding& finding) {
+    const auto& [path, fits, values] = finding;
+    const auto doubtful = [&](std::optional<FieldType> type, std::string doubt) {
+      return InferredField{.path = path, .type = type, .doubt = std::move(doubt), .values = values};
+    };
+    if (values == 0) return doubtful({}, "was always NULL");
+    if (fits.none()) return doubtful({}, "has values of several types");
     size_t best = 0;
-    while (!(*fits)[best]) ++best;
-    if (best != string && (*fits)[only_digits] && !(*fits)[short_of_an_id]) {
-      return fmt::format("  {}: string  # Looks like an id: for a quantity, choose {}\n", key, declarations[best]);
+    while (!fits[best]) ++best;
+    const Proposal& proposal = proposals.at(best);
+    if (best != string && fits[only_digits] && !fits[short_of_an_id])
+      return doubtful(FieldType::string, "Looks like an id: for a quantity, choose " + as_declaration(proposal));
+    if ((best == grouped_by_commas || best == day_first_time || best == day_first) && fits[best + 1]) {
+      return doubtful(FieldType::string, fmt::format("Ambiguous: choose {} or {}", as_declaration(proposal),
+                                                     as_declaration(proposals.at(best + 1))));
     }
-    const bool has_rival =
-        (best == grouped_by_commas || best == day_first_time || best == day_first) && (*fits)[best + 1];
-    if (!has_rival) return fmt::format("  {}: {}\n", key, declarations[best]);
-    return fmt::format("  {}: string  # Ambiguous: choose {} or {}\n", key, declarations[best], declarations[best + 1]);
+    return {path, proposal.type, std::string(proposal.format), std::string(proposal.locale), {}, values};
   }
 
-  std::vector<std::pair<std::string, std::optional<Readings>>> fields_;
-  std::map<std::string, size_t> index_;
+  static std::string line_for(const InferredField& field) {
+    const std::string key = as_key(field.path);
+    if (!field.type) return fmt::format("  # {}: {}\n", key, field.doubt);
+    return fmt::format("  {}: {}{}{}\n", key, as_declaration({*field.type, field.format, field.locale}),
+                       field.doubt.empty() ? "" : "  # ", field.doubt);
+  }
+
+  Classifier classifier_;
+  std::vector<Finding> fields_;
+  std::unordered_map<std::string, size_t> index_;
   bool is_cut_short_ = false;
 };
-
-std::string as_path_part(std::string_view name) {
-  return name.contains('.') || name.starts_with('[') ? fmt::format("[{}]", name) : std::string(name);
-}
 
 class InferenceParcel final : public Parcel {
  public:
@@ -209,23 +254,14 @@ class InferenceParcel final : public Parcel {
   void add(const Batch& batch, Output& /*rejects*/) override {
     for (const Row row : batch.rows) {
       const std::span<const Value> values = assembler_.assemble(batch, row);
-      for (size_t i = 0; i < values.size(); ++i) look_at("", assembler_.header()->names()[i], values[i]);
+      for (size_t i = 0; i < values.size(); ++i) findings.look_at("", assembler_.header()->names()[i], values[i]);
     }
   }
 
   Findings findings;
 
  private:
-  void look_at(const std::string& outer, std::string_view name, Value value) {
-    if (name.empty()) return;
-    const std::string path = outer + as_path_part(name);
-    findings.note(path, value.is_null() ? std::nullopt : std::optional(classifier_.readings_of(value)));
-    if (value.type() != Type::record) return;
-    for (const Field& field : fields_of(value)) look_at(path + ".", field.name, field.value);
-  }
-
   RowAssembler assembler_;
-  Classifier classifier_;
 };
 
 class InferenceSink final : public Sink {
@@ -239,7 +275,7 @@ class InferenceSink final : public Sink {
   }
   void prepare(const HeaderPtr& header) override {
     if (!header) return;
-    for (const std::string& name : header->names()) findings_.note(as_path_part(name), std::nullopt);
+    for (const std::string& name : header->names()) findings_.look_at("", name, Value());
   }
   void commit() override { proposal_ = findings_.as_yaml(); }
 
@@ -250,6 +286,14 @@ class InferenceSink final : public Sink {
 };
 
 }  // namespace
+
+std::vector<InferredField> infer_fields(std::span<const Value> records) {
+  Findings findings;
+  for (const Value row : records) {
+    for (const Field& field : fields_of(row)) findings.look_at("", field.name, field.value);
+  }
+  return findings.fields();
+}
 
 std::unique_ptr<Sink> make_inference_sink(std::string& proposal) { return std::make_unique<InferenceSink>(proposal); }
 

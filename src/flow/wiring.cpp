@@ -42,9 +42,7 @@ class Wiring {
   }
 
  private:
-  struct Port : sql::NamedRelation {
-    RowShape attributes;
-    bool needs_reader = true;
+  struct Port : StageOutput {
     bool is_read = false;
   };
   struct Wired {
@@ -193,8 +191,9 @@ class Wiring {
         plan_.masked_names.size() > masked_before || std::ranges::any_of(stage.upstream, &Wired::past_mask);
     if (lowering.outputs.empty()) lowering.outputs.push_back({"output", lowering.rows, spec.name.where});
     for (sql::NamedRelation& output : lowering.outputs)
-      add_port(stage, {std::move(output)}, first, lowering.new_attributes);
-    for (sql::NamedRelation& output : lowering.side_outputs) add_port(stage, {std::move(output), {}, false}, first, {});
+      add_port(stage, {{std::move(output)}}, first, lowering.new_attributes);
+    for (sql::NamedRelation& output : lowering.side_outputs)
+      add_port(stage, {{std::move(output), {}, false}}, first, {});
     if (spec.holds_secret) conceal_formula_texts(plan_, stage.id);
   }
 
@@ -236,6 +235,10 @@ class Wiring {
 
 }  // namespace
 
-std::vector<LoweredStage> lower_stages(Flow& flow, Assembly& assembly) { return Wiring(flow, assembly).lower_all(); }
+std::vector<LoweredStage> lower_stages(Flow& flow, Assembly& assembly) {
+  assembly.job.plan.limits = flow.settings.limits();
+  assembly.job.plan.tolerances = flow.settings.sql_options().tolerances;
+  return Wiring(flow, assembly).lower_all();
+}
 
 }  // namespace penstock::flow

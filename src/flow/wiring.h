@@ -6,9 +6,14 @@
 
 namespace penstock::flow {
 
+struct StageOutput : sql::NamedRelation {
+  RowShape attributes;
+  bool needs_reader = true;  // A side output does not.
+};
+
 struct LoweredStage {
   const StageSpec* spec = nullptr;
-  std::vector<sql::NamedRelation> outputs;
+  std::vector<StageOutput> outputs;  // None if it has an error.
 };
 
 // Adds each stage to the plan after those that it reads, and returns them by StageId. A stage's error is added to the

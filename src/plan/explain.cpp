@@ -181,13 +181,21 @@ class NodeDescriber {
 
 }  // namespace
 
+std::vector<std::string> describe_nodes(const Plan& plan) {
+  NodeDescriber describer(plan);
+  std::vector<std::string> descriptions;
+  descriptions.reserve(plan.nodes.size());
+  for (const Node& node : plan.nodes) descriptions.push_back(describer.describe_node(node));
+  return descriptions;
+}
+
 std::string explain(const Plan& plan) {
   std::vector<std::vector<NodeId>> readers(plan.nodes.size());
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
     for (const NodeId input : plan.nodes[id].inputs) readers[input].push_back(id);
   }
 
-  NodeDescriber describer(plan);
+  const std::vector<std::string> descriptions = describe_nodes(plan);
   std::vector<std::string> lines_of_stage(plan.stages.size());
   std::vector<std::optional<NodeId>> last_of_stage(plan.stages.size());
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
@@ -195,7 +203,7 @@ std::string explain(const Plan& plan) {
     const bool follows_on = node.inputs.size() == 1 && node.inputs.front() == last_of_stage[node.stage];
     const std::string from = follows_on || node.inputs.empty() ? "" : fmt::format("(from {}) ", node_list(node.inputs));
     const std::string shared = readers[id].size() < 2 ? "" : fmt::format(" (shared by {})", node_list(readers[id]));
-    lines_of_stage[node.stage] += fmt::format("  #{} {}{}{}\n", id + 1, from, describer.describe_node(node), shared);
+    lines_of_stage[node.stage] += fmt::format("  #{} {}{}{}\n", id + 1, from, descriptions[id], shared);
     last_of_stage[node.stage] = id;
   }
 

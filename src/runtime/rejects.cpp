@@ -14,6 +14,17 @@ namespace penstock {
 namespace {
 
 constexpr size_t max_groups = 10;
+constexpr std::string_view null_device = "/dev/null";
+
+// Touches no file, so it also serves a run that may reach only some folders.
+class DiscardedRejects final : public RejectFile {
+ public:
+  DiscardedRejects() : RejectFile(std::string(null_device)) {}
+
+  void create() override {}
+  void write(std::string_view /*lines*/) override {}
+  bool close() override { return true; }
+};
 
 Value record_without(Value raw, std::span<const std::string> names, Arena& arena) {
   RowPart star;
@@ -65,7 +76,9 @@ RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings
       is_named_(!options.rejects_path.empty()),
       count_by_stage_(job.plan.stages.size()) {
   const std::string& state = options.state_folder;
-  if (state.empty()) {
+  if (state.empty() && options.rejects_path == null_device) {
+    file_ = std::make_unique<DiscardedRejects>();
+  } else if (state.empty()) {
     const std::string own = fmt::format("{}/rejects/{}.jsonl", user_state_folder(), surroundings.run_id);
     file_ = make_whole_reject_file(surroundings, is_named_ ? options.rejects_path : own);
   } else {
@@ -74,7 +87,7 @@ RejectStore::RejectStore(const Job& job, const RunOptions& options, Surroundings
 }
 
 void RejectStore::open() {
-  if (!is_named_) return;
+  if (!is_named_ || dynamic_cast<DiscardedRejects*>(file_.get()) != nullptr) return;
   const std::string& path = file_->path();
   const std::optional<FileStatus> existing = surroundings_.files.status(path);
   if (existing && existing->kind == FileStatus::Kind::regular &&

@@ -73,7 +73,7 @@ paths:
       description: >-
         The rows are as they arrive, before the input's `fields` apply. With `take`, a new sample is taken, which replaces
         an upload and which previews then use. No offset is committed, no group joined and no file moved. An input that
-        is not set up or cannot be read answers 400.
+        is not set up or cannot be read answers 422.
       x-role: editor
       x-max-body: 9437184
       requestBody:
@@ -124,7 +124,7 @@ paths:
       summary: Make a file the sample of one of a draft's inputs
       description: >-
         It stands in for the input in this draft's previews, even if the input is not set up, until it is removed or
-        expires. Its first 100,000 rows are used. A file that cannot be read answers 400.
+        expires. Its first 100,000 rows are used. A file that cannot be read answers 422.
       x-role: editor
       x-max-body: 67108864
       parameters:
@@ -283,6 +283,7 @@ components:
         path: {type: string, description: "As an option of form `field`, or a key of `fields`, spells it."}
         type: {$ref: "#/components/schemas/FieldType"}
         format: {type: string, description: "The `format` to declare with the type, if it needs one."}
+        locale: {type: string, description: The `locale` to declare with that format.}
         nullable: {type: boolean, description: Some rows lack it or have NULL.}
         note: {type: string, description: A doubt about the type. It quotes no value.}
         fields: {type: array, description: Of a record., items: {$ref: "#/components/schemas/ObservedField"}}
