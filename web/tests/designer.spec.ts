@@ -134,7 +134,7 @@ test("of two editors, neither overwrites the other", async ({ page, context, ser
   const other = await context.newPage();
   await other.goto(page.url());
   await expect(tile(page, "trips")).toBeVisible();
-  await rename(other, "trips", "theirs");
+  await rename(other, "split", "theirs");
   await savedText(other, server, id);
 
   await rename(page, "report", "mine");
@@ -143,12 +143,12 @@ test("of two editors, neither overwrites the other", async ({ page, context, ser
   await rename(page, "report", "mine");
   const winner = await savedText(page, server, id);
 
-  await rename(other, "split", "late");
+  await rename(other, "trips", "late");
   await other.getByRole("button", { name: "Keep mine as a copy" }).click();
   await expect(other.getByRole("heading", { name: "Test flow (my copy)" })).toBeVisible();
   await expect(tile(other, "late")).toBeVisible();
   expect((await stored(server, id)).text).toBe(winner);
   expect(winner).toBe(
-    flow.replaceAll("trips:", "theirs:").replace("from: trips", "from: theirs").replace("report", "mine"),
+    flow.replaceAll("split", "theirs").replace("report", "mine"),
   );
 });

@@ -38,6 +38,10 @@ interface CanvasProps {
   types: StageType[];
 }
 
+function acceptStage(event: DragEvent) {
+  if (event.dataTransfer.types.includes(stageDragFormat)) event.preventDefault();
+}
+
 export function Canvas(props: CanvasProps) {
   if (props.diagram.isPending) return <Loading />;
   return (
@@ -152,7 +156,8 @@ function Surface({ diagram, types }: CanvasProps) {
       tabIndex={-1}
       className={classes.canvas}
       onContextMenu={onContextMenu}
-      onDragOver={(event) => event.dataTransfer.types.includes(stageDragFormat) && event.preventDefault()}
+      onDragEnter={acceptStage}
+ onDragOver={acceptStage}
       onDrop={onDrop}
     >
       <ReactFlow

@@ -1,4 +1,4 @@
-import { Button, Divider, Group, Menu } from "@mantine/core";
+import { Button, Divider, Menu } from "@mantine/core";
 import { IconChevronDown, IconDeviceFloppy } from "@tabler/icons-react";
 import { Fragment, useState } from "react";
 
@@ -27,6 +27,8 @@ function GroupMenu({ title, role, types }: StageGroup) {
           color="gray"
           size="compact-sm"
           className={classes.group}
+ data-role={role}
+ title={title}
           disabled={readOnly}
           leftSection={<StageIcon role={role} type={types[0]?.name ?? ""} size={20} />}
           rightSection={<IconChevronDown size={12} aria-hidden />}
@@ -63,14 +65,14 @@ export function Ribbon({ types }: { types: StageType[] }) {
   const groups = groupTypes(types);
   return (
     <div role="group" aria-label="Ribbon" className={classes.ribbon}>
-      <Group gap={2} flex={1}>
+      <div className={classes.groups}>
         {groups.map((group, index) => (
           <Fragment key={group.title}>
             {index > 0 && group.role !== groups[index - 1]?.role && <Divider orientation="vertical" mx={4} my={4} />}
             <GroupMenu {...group} />
           </Fragment>
         ))}
-      </Group>
+      </div>
       {canEdit && (
         <Button
           variant="default"

@@ -35,12 +35,12 @@ export function useViewport(box: RefObject<HTMLElement | null>, { graph, positio
     if (!box.current || isEmpty) return;
     const { clientWidth: width, clientHeight: height } = box.current;
     const bounds = canvas.getNodesBounds(canvas.getNodes());
-    const fitted = getViewportForBounds(bounds, width, height, leastZoom, 1, `${margin}px`);
-    // A flow that is too large starts at its beginning, and a small one leaves room to grow.
-    const startsLeft = bounds.width * fitted.zoom < width / 2 || bounds.width * fitted.zoom > width;
-    void canvas.setViewport({ ...fitted, x: startsLeft ? margin - bounds.x * fitted.zoom : fitted.x });
+    const padding = { x: `${margin}px`, y: "20px" } as const;
+    const { y, zoom } = getViewportForBounds(bounds, width, height, leastZoom, 1, padding);
+    // It starts at the left, which leaves room for the side pane, and at the top if it is too tall.
+    void canvas.setViewport({ x: margin - bounds.x * zoom, y: Math.max(y, 20 - bounds.y * zoom), zoom });
   };
-  const fitLegibly = useEffectEvent(() => fit(0.5));
+  const fitLegibly = useEffectEvent(() => fit(0.6));
 
   useEffect(() => {
     if (isReady) fitLegibly();
