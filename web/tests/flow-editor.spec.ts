@@ -4,6 +4,7 @@ import { expect, test } from "@playwright/test";
 
 import { DraftEditor, type DraftStorage, type Revision } from "../src/flow/editor";
 import { History } from "../src/flow/history";
+import { writeIn } from "../src/flow/nodes";
 
 /** A store of revisions, and a way to open editors on it. `afterStoring` runs before a save is answered. */
 function store(rewrite = (text: string) => text) {
@@ -85,6 +86,14 @@ test("a save whose answer was lost is no conflict", async () => {
   editor.undo();
   expect(await editor.save()).toBe(true);
   expect(state.text).toBe("name: a\n");
+});
+
+test("the readers of a route follow when it is renamed", async () => {
+  const editor = await store().open();
+  const text = "steps:\n  split: {type: route, routes: {long: a, short: b}}\n  next: {from: split.long}\n";
+  editor.type(text);
+  editor.edit((document) => writeIn(document, ["steps", "split", "routes"], { far: "a", short: "b" }));
+  expect(editor.snapshot.text).toBe(text.replaceAll("long", "far"));
 });
 
 test("a viewer's editor takes no change", async () => {

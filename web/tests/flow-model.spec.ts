@@ -86,6 +86,12 @@ test("numbers keep their spelling, read or written", () => {
   ]);
 });
 
+test("inside brackets, text with a question mark is quoted for the engine", () => {
+  expect(newLines((document) => writeIn(document, ["outputs", "out", "path"], "a?.csv"))).toEqual([
+    "  out: {type: file, from: paired, path: 'a?.csv'}",
+  ]);
+});
+
 test("writing a whole map keeps the comments and order of what stays", () => {
   const fields = (value: object) => (document: FlowDocument) => writeIn(document, ["inputs", "calls", "fields"], value);
   expect(editText(written, fields({ id: "int", 7: "string", day: "date" }))).toBe(

@@ -1,4 +1,4 @@
-import { Button, Divider, Menu } from "@mantine/core";
+import { Button, Divider, Menu, noop } from "@mantine/core";
 import { IconChevronDown, IconDeviceFloppy } from "@tabler/icons-react";
 import { Fragment, useState } from "react";
 
@@ -42,6 +42,8 @@ function GroupMenu({ title, role, types }: StageGroup) {
             key={type.name}
             aria-label={fullTitle(type)}
             draggable
+            // An item's own handler would cancel the drag.
+            onMouseDown={noop}
             onClick={() => commands.add(type, { after: commands.firstSource(selected) })}
             onDragStart={({ dataTransfer }) => dataTransfer.setData(stageDragFormat, typeKey(type))}
             onDrag={() => setDragging(true)}

@@ -1,4 +1,4 @@
-import { getHotkeyHandler, useHotkeys, useWindowEvent } from "@mantine/hooks";
+import { getHotkeyHandler, useWindowEvent } from "@mantine/hooks";
 import type { RefObject } from "react";
 
 import { useFlow } from "../flow";
@@ -32,17 +32,19 @@ export const shortcuts: [keys: string, action: string][] = [
   ["?", "Show this list"],
 ];
 
-/** Keys for the whole page. A text field keeps its own undo. */
+const ownKeys = "input:not([type=radio], [type=checkbox]), textarea, [contenteditable], [role=dialog]";
+
+/** Keys for the whole page. Text fields and dialogs keep their own, apart from Save. */
 export function useDesignerKeys(editor: DraftEditor, commands: Commands): void {
-  useHotkeys([
-    ["mod+Z", editor.undo],
-    ["mod+shift+Z", editor.redo],
-    ["mod+Y", editor.redo],
-  ]);
-  useHotkeys([["mod+S", () => void editor.save()]], [], true);
-  useWindowEvent("keydown", ({ key, target }) => {
-    const isTyping = target instanceof Element && target.closest("input, textarea, [contenteditable]");
-    if (key === "?" && !isTyping) commands.open({ kind: "shortcuts" });
+  useWindowEvent("keydown", (event) => {
+    getHotkeyHandler([["mod+S", () => void editor.save()]])(event);
+    if (event.target instanceof Element && event.target.closest(ownKeys)) return;
+    if (event.key === "?") commands.open({ kind: "shortcuts" });
+    getHotkeyHandler([
+      ["mod+Z", editor.undo],
+      ["mod+shift+Z", editor.redo],
+      ["mod+Y", editor.redo],
+    ])(event);
   });
 }
 

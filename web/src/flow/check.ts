@@ -7,6 +7,7 @@ import { api, type Schemas, unwrap, useWorkspace } from "../api";
 export type Check = Schemas["Check"];
 
 const checkDelayMs = 60;
+const retryDelayMs = 3000;
 
 /** Checks the text as it changes. A request for an older text is cancelled. */
 export function useCheck(draft: string, newestText: string): Check | undefined {
@@ -23,6 +24,7 @@ export function useCheck(draft: string, newestText: string): Check | undefined {
         }),
       ),
     placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.error ? retryDelayMs : false),
     gcTime: 0,
   });
 

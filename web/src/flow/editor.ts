@@ -3,6 +3,7 @@ import { readStages } from "./stages";
 import { editText, parseFlow, type SyntaxProblem } from "./text";
 import type { EditOptions, FlowDocument, Options, Stage } from "./types";
 import { sameValue } from "./values";
+import { followRoutes } from "./wiring";
 
 export interface Revision {
   text: string;
@@ -66,7 +67,11 @@ export class DraftEditor {
 
   edit = (change: (document: FlowDocument) => void, options?: EditOptions): void => {
     this.update(() => {
-      this.history.record(editText(this.history.text, change), options?.coalesce);
+      const text = editText(this.history.text, (document) => {
+        change(document);
+        followRoutes(document, this.snapshot.stages);
+      });
+      this.history.record(text, options?.coalesce);
     });
   };
 

@@ -18,7 +18,7 @@ import {
 } from "yaml";
 
 import type { Path } from "./types";
-import { asText, isOptions, sameValue } from "./values";
+import { asText, isOptions, renamedKey, sameValue } from "./values";
 
 type Collection = YAMLMap | YAMLSeq;
 
@@ -127,18 +127,14 @@ function newNode(document: Document, value: unknown): Node {
 
 function reviseMap(document: Document, map: YAMLMap, value: Record<string, unknown>): void {
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  // An object lists keys that look like integers first, so only a change in its own order is one.
-  const oldKeys = Object.keys(plain(document, map) as object);
-  if (keys.length === oldKeys.length) {
-    const changed = keys.flatMap((key, index) => (key === oldKeys[index] ? [] : [[oldKeys[index], key] as const]));
-    const [before, after] = changed.length === 1 ? (changed[0] ?? []) : [];
-    if (before !== undefined && after !== undefined) renameIn(document, map, before, after);
-  }
+  const renamed = renamedKey(Object.keys(plain(document, map) as object), keys);
+  if (renamed) renameIn(document, map, ...renamed);
   for (const key of map.items.map(keyOf)) {
     if (!keys.includes(key)) removeChild(document, map, key);
   }
   for (const key of keys) setChild(document, map, key, revised(document, childOf(map, key), value[key]));
   const places = new Map(keys.map((key, index) => [key, index]));
+  // An object lists keys that look like integers first, so only a change in its own order is one.
   if (sameValue(Object.keys(plain(document, map) as object), keys)) return;
   releaseAnchorsWithin(document, map);
   map.items.sort((first, second) => (places.get(keyOf(first)) ?? 0) - (places.get(keyOf(second)) ?? 0));

@@ -1,10 +1,10 @@
 // Edits of what stages read.
 
-import { unshare, writeIn } from "./nodes";
+import { nodeAt, plain, unshare, writeIn } from "./nodes";
 import { usesAlias } from "./queries";
 import { findStage, freeName, pathOf, sourceOf, stagesOf } from "./stages";
 import type { FlowDocument, Stage, Upstream } from "./types";
-import { asText, isOptions, sameName, sameValue } from "./values";
+import { asOptions, asText, isOptions, renamedKey, sameName, sameValue } from "./values";
 
 export type Source = Omit<Upstream, "alias">;
 
@@ -108,5 +108,22 @@ export function followRenames(document: FlowDocument, readers: Stage[], names: M
       return stage === undefined ? upstream : redirected(reader, upstream, { stage, port: upstream.port });
     });
     setUpstreams(document, reader, upstreams);
+  }
+}
+
+/** If an edit has renamed a route since `before`, its readers follow. */
+export function followRoutes(document: FlowDocument, before: Stage[]): void {
+  for (const stage of before.filter(({ type }) => type === "route")) {
+    const routes = asOptions(plain(document, nodeAt(document, [...pathOf(stage), "routes"])));
+    const [old, port] = renamedKey(Object.keys(asOptions(stage.options.routes)), Object.keys(routes)) ?? [];
+    if (!old || !port) continue;
+    for (const reader of stagesOf(document)) {
+      const upstreams = reader.from.map((upstream) =>
+        sameName(sourceOf(upstream), sourceOf({ stage: stage.name, port: old }))
+          ? redirected(reader, upstream, { stage: stage.name, port })
+          : upstream,
+      );
+      setUpstreams(document, reader, upstreams);
+    }
   }
 }
