@@ -102,7 +102,7 @@ test("canvas and YAML show one flow, and undo gives back every byte", async ({ p
   await yaml.fill(`${flow}oops: [`);
   await showView(page, "Canvas");
   await expect(page.getByRole("alert").filter({ hasText: "read-only until line 9" })).toBeVisible();
-  await expect(page.getByRole("button", { name: "Inputs" })).toBeDisabled();
+  await expect(page.getByRole("button", { name: "Inputs", exact: true })).toBeDisabled();
   await tile(page, "trips").press("Delete");
   await page.getByRole("link", { name: "Drafts" }).click();
   await expect(page.getByRole("heading", { name: "Drafts" })).toBeVisible();

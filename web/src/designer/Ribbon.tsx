@@ -9,7 +9,7 @@ import { useCommands } from "./commands";
 import classes from "./Designer.module.css";
 import { StageChoice } from "./StageChoice";
 import { StageIcon } from "./StageIcon";
-import { fullTitle, groupTypes, type StageGroup, type StageType, typeKey } from "./stageTypes";
+import { groupTypes, type StageGroup, type StageType, summaryOf, typeKey } from "./stageTypes";
 
 /** The data of a drag from the ribbon, which is a `typeKey`. */
 export const stageDragFormat = "application/x-penstock-stage";
@@ -40,7 +40,7 @@ function GroupMenu({ title, role, types }: StageGroup) {
         {types.map((type) => (
           <Menu.Item
             key={type.name}
-            aria-label={fullTitle(type)}
+            title={summaryOf(type)}
             draggable
             // An item's own handler would cancel the drag.
             onMouseDown={noop}

@@ -1,20 +1,16 @@
-import { Group, Text } from "@mantine/core";
+import { Group } from "@mantine/core";
 
+import classes from "./Designer.module.css";
 import { StageIcon } from "./StageIcon";
 import { fullTitle, type StageType, summaryOf } from "./stageTypes";
 
-/** The content of a menu's entry for a type of stage. */
+/** The content of a menu's entry for a type of stage. The summary is drawn by CSS, to keep it out of the entry's name. */
 export function StageChoice({ type }: { type: StageType }) {
   return (
-    <Group gap={10} wrap="nowrap" title={summaryOf(type)}>
+    <Group gap={10} wrap="nowrap">
       <StageIcon role={type.role} type={type.name} />
-      <div>
-        <Text size="sm" fw={550} lh={1.3}>
-          {fullTitle(type)}
-        </Text>
-        <Text size="xs" c="dimmed" lh={1.3} lineClamp={1}>
-          {summaryOf(type)}
-        </Text>
+      <div className={classes.choiceText} data-summary={summaryOf(type)}>
+        {fullTitle(type)}
       </div>
     </Group>
   );

@@ -5,7 +5,7 @@ import { useEffect, useState } from "react";
 import { matchesSearch } from "../ui";
 import classes from "./Designer.module.css";
 import { StageChoice } from "./StageChoice";
-import { fullTitle, groupTypes, type StageType, typeKey } from "./stageTypes";
+import { fullTitle, groupTypes, type StageType, summaryOf, typeKey } from "./stageTypes";
 
 /** Matches in names come alone, so that Enter takes the one that was meant. */
 function search(types: StageType[], words: string): StageType[] {
@@ -42,7 +42,7 @@ export function StagePicker({ types, onPick }: { types: StageType[]; onPick: (ty
           {groups.map((group) => (
             <Combobox.Group key={group.title} label={group.title}>
               {group.types.map((type) => (
-                <Combobox.Option key={typeKey(type)} value={typeKey(type)} aria-label={fullTitle(type)}>
+                <Combobox.Option key={typeKey(type)} value={typeKey(type)} title={summaryOf(type)}>
                   <StageChoice type={type} />
                 </Combobox.Option>
               ))}
