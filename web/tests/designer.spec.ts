@@ -51,6 +51,7 @@ test("a flow is built from an empty canvas, by pointer and by keyboard", async (
   await addAfter(page, "filter", "File output");
   await expect(tile(page, "file_output")).toBeFocused();
   await (await ribbonItem(page, "Outputs", "Hub output")).press("Enter");
+  await expect(tile(page, "hub_output")).toBeFocused();
   await expect(tile(page, "hub_output")).toContainText("Connect a stage to it");
   await tile(page, "file_input").press("c");
   await page.getByRole("combobox", { name: "To stage" }).selectOption("hub_output");

@@ -17,10 +17,10 @@ export const stageDragFormat = "application/x-penstock-stage";
 function GroupMenu({ title, role, types }: StageGroup) {
   const { readOnly, selected } = useFlow();
   const commands = useCommands();
-  const [opened, setOpened] = useState(false);
-  const [isDragging, setDragging] = useState(false);
+  // Once a stage is chosen, the focus belongs to its tile.
+  const [state, setState] = useState<"closed" | "open" | "dragging" | "chosen">("closed");
   return (
-    <Menu opened={opened} onChange={setOpened} position="bottom-start" width={340} transitionProps={{ duration: 0 }}>
+    <Menu opened={state === "open" || state === "dragging"} onChange={(opened) => setState(opened ? "open" : "closed")} returnFocus={state !== "chosen"} closeOnItemClick={false} position="bottom-start" width={340} transitionProps={{ duration: 0 }}>
       <Menu.Target>
         <Button
           variant="subtle"
@@ -36,7 +36,7 @@ function GroupMenu({ title, role, types }: StageGroup) {
           {title}
         </Button>
       </Menu.Target>
-      <Menu.Dropdown className={classes.groupMenu} data-dragging={isDragging || undefined}>
+      <Menu.Dropdown className={classes.groupMenu} data-dragging={state === "dragging" || undefined}>
         {types.map((type) => (
           <Menu.Item
             key={type.name}
@@ -44,13 +44,10 @@ function GroupMenu({ title, role, types }: StageGroup) {
             draggable
             // An item's own handler would cancel the drag.
             onMouseDown={noop}
-            onClick={() => commands.add(type, { after: commands.firstSource(selected) })}
+            onClick={() => { setState("chosen"); commands.add(type, { after: commands.firstSource(selected) }); }}
             onDragStart={({ dataTransfer }) => dataTransfer.setData(stageDragFormat, typeKey(type))}
-            onDrag={() => setDragging(true)}
-            onDragEnd={() => {
-              setDragging(false);
-              setOpened(false);
-            }}
+            onDrag={() => setState("dragging")}
+            onDragEnd={() => setState("chosen")}
           >
             <StageChoice type={type} />
           </Menu.Item>

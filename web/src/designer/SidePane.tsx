@@ -6,8 +6,8 @@ import { FlowSettingsPane } from "../forms/FlowSettingsPane";
 import { ParametersPane } from "../forms/ParametersPane";
 import { StagePane } from "../forms/StagePane";
 import { IconButton, RowMenu } from "../ui";
-import { focusTile } from "./commands";
 import classes from "./Designer.module.css";
+import { focusTile } from "./focus";
 import type { Tile } from "./graph";
 import { StageItems } from "./menus";
 import { StageIcon } from "./StageIcon";
@@ -15,11 +15,11 @@ import { StageIcon } from "./StageIcon";
 const titles = { stage: "Stage settings", parameters: "Parameters", settings: "Flow options" };
 
 export function SidePane({ pane, tile: selectedTile }: { pane: Pane; tile: Tile | undefined }) {
-  const { showPane } = useFlow();
+  const { showPane, view } = useFlow();
   const tile = pane.kind === "stage" ? selectedTile : undefined;
   function close() {
     showPane(undefined);
-    if (tile) focusTile(tile.name);
+    if (tile && view === "canvas") focusTile(tile.name);
   }
   return (
     <aside aria-label={titles[pane.kind]} className={classes.column}>

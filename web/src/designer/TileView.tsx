@@ -5,6 +5,7 @@ import { memo } from "react";
 import { StageSwitch } from "../sessions/StageSwitch";
 import { anchorAt, useCommands } from "./commands";
 import type { TileNode } from "./elements";
+import { useAwaitedFocus } from "./focus";
 import { bodyHeight, hasPortRows, portHeight, portY } from "./geometry";
 import { sourceAt, type Tile, type TileStatus } from "./graph";
 import { OwnEvents } from "./OwnEvents";
@@ -67,6 +68,7 @@ function Outlets({ tile, canEdit }: { tile: Tile; canEdit: boolean }) {
 }
 
 export const TileView = memo(function TileView({ data: { tile }, selected, isConnectable }: NodeProps<TileNode>) {
+  useAwaitedFocus(tile.name);
   const { status, glimpse } = tile;
   const hint = status?.level === "setup" ? status.message : undefined;
   return (

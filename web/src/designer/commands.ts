@@ -17,6 +17,7 @@ import {
 } from "../flow/wiring";
 import { notifyError } from "../ui";
 import { layoutProblem, solveLayout } from "./autoLayout";
+import { focusTile } from "./focus";
 import { belowAll, freePlace, type Positions, pushedRight, rightOf, snapped } from "./geometry";
 import { type Connector, mainPort, sourceAt } from "./graph";
 import type { StageType } from "./stageTypes";
@@ -41,13 +42,6 @@ export type Popup =
 export interface Scene extends Diagram {
   flow: FlowState;
   setPopup: Dispatch<SetStateAction<Popup | undefined>>;
-}
-
-/** The tile may be drawn only in the next frame. */
-export function focusTile(name: string): void {
-  requestAnimationFrame(() => {
-    document.querySelector<HTMLElement>(`[data-tile="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
-  });
 }
 
 /** For browsers that let a menu item neither read nor write the clipboard. */

@@ -4,7 +4,8 @@ import { useState } from "react";
 
 import { useFlow } from "../flow";
 import { FormDialog } from "../ui";
-import { focusTile, useCommands } from "./commands";
+import { useCommands } from "./commands";
+import { focusTile } from "./focus";
 import { mainPort, sourceAt } from "./graph";
 import { shortcuts } from "./shortcuts";
 
