@@ -11,7 +11,7 @@ import type { Connector } from "./graph";
 export const shortcuts: [keys: string, action: string][] = [
   ["Tab", "Go to the next tile or connector"],
   ["Enter", "Open the tile's settings"],
-  ["A", "Add a stage after the tile, or a step on the connector"],
+  ["A", "Add after the tile, or on the connector"],
   ["C", "Connect the tile to another"],
   ["F2", "Rename"],
   ["Arrow keys", "Move the selected tiles"],
@@ -71,7 +71,10 @@ export function useCanvasKeys(box: RefObject<HTMLElement | null>, canvas: Canvas
     const { left, top } = box.current.getBoundingClientRect();
     const anchor = hit.tile === undefined && !on ? { x: left + 24, y: top + 24 } : anchorAt(focused);
     const remove = () => {
-      commands.remove(selection, canvas.connectors);
+      // Tab moves the focus without selecting, and the key is then meant for what has the focus.
+      if (on && !canvas.connectors.includes(on)) commands.remove([], [on]);
+      else if (hit.tile !== undefined && !selection.includes(hit.tile)) commands.remove([hit.tile]);
+      else commands.remove(selection, canvas.connectors);
       canvas.clearConnectors();
     };
 
