@@ -3,6 +3,8 @@
 import { Button } from "@mantine/core";
 import { useState } from "react";
 
+import { ConnectionPicker } from "../connections/ConnectionPicker";
+import { TopicPicker } from "../connections/TopicPicker";
 import { asOptions, asText, isOptions, type Options, useFlow, useOptionalFlow } from "../flow";
 import { useResources } from "../flow/catalog";
 import { sameName } from "../flow/values";
@@ -10,7 +12,6 @@ import { type ControlProps, useInputProps, useSurroundings } from "./context";
 import classes from "./forms.module.css";
 import { Problems } from "./Problems";
 import { RecordControl } from "./RecordControl";
-import { SuggestingInput } from "./Suggesting";
 
 /** What a stage takes from its dataset and its connection. A stored secret stands as dots. */
 export function useInherited(options: Options): Options {
@@ -34,17 +35,15 @@ export function useInherited(options: Options): Options {
 export function ResourceControl(props: ControlProps) {
   const { design } = useSurroundings();
   const flow = useOptionalFlow()?.flow;
-  const kind = props.look.resource;
-  const suits = (type: unknown) => kind === "registry" || !design?.stage || type === design.stage.type;
+  const kind = props.look.resource ?? "connection";
+  const type = design?.stage?.type;
   const own = design && kind === "connection" ? Object.entries(asOptions(flow?.connections)) : [];
-  const names = [
-    ...own.flatMap(([name, options]) => (suits(asOptions(options).type) ? name : [])),
-    ...(useResources().data ?? []).flatMap((each) => (each.kind === kind && suits(each.type) ? each.name : [])),
-  ];
   return (
-    <SuggestingInput
+    <ConnectionPicker
       {...useInputProps(props)}
-      suggestions={names}
+      kind={kind}
+      type={type || undefined}
+      own={own.flatMap(([name, options]) => (!type || asOptions(options).type === type ? name : []))}
       value={asText(props.value)}
       onChange={(name) => props.onChange(name || undefined)}
     />
@@ -77,9 +76,10 @@ export function RegistryControl(props: ControlProps) {
 
 export function TopicControl(props: ControlProps) {
   return (
-    <SuggestingInput
+    <TopicPicker
       {...useInputProps(props)}
-      suggestions={[]}
+      options={props.record}
+      stage={useSurroundings().design?.stage}
       value={asText(props.value)}
       onChange={(name) => props.onChange(name || undefined)}
     />

@@ -2,6 +2,7 @@ import { Button, Select, TextInput } from "@mantine/core";
 import { IconCode } from "@tabler/icons-react";
 
 import type { Schemas } from "../api";
+import { TestConnection } from "../connections/TestConnection";
 import { useCatalog } from "../flow/catalog";
 import { asText, type Stage, useFlow } from "../flow";
 import { findStage } from "../flow/stages";
@@ -95,6 +96,7 @@ function StageForm({ stage, catalog }: { stage: Stage; catalog: Schemas["Catalog
           <Problems problems={problems} />
         </div>
       )}
+      {type && stage.role !== "step" && <TestConnection stage={stage} />}
     </div>
   );
 }
