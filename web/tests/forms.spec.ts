@@ -89,7 +89,9 @@ test("steps are set up without code", async ({ page, server, openDraft }) => {
   await choose(entry(pane, "Rename 1"), "Field", "city");
   await control(pane, "New name").pressSequentially("town");
   await choose(pane, "Fields to remove", "car");
-  expect(await rowsOf(page, server, id, "tidy")).toEqual([{ id: 2, town: "Rome", miles: 12, card: "xxxxxxxxxxxx5559" }]);
+  expect(await rowsOf(page, server, id, "tidy")).toEqual([
+    { id: 2, town: "Rome", miles: 12, card: "xxxxxxxxxxxx5559" },
+  ]);
 
   await openStage(page, "totals");
   await choose(pane, "Group by", "city");
@@ -164,8 +166,14 @@ test("values become parameters, and a secret stays out of the flow", async ({ pa
 
   const text = await savedText(page, server, id);
   expect(text).not.toContain("planted-secret");
-  expect(parse(text).parameters).toEqual({ region: {}, hashed_key: { sensitive: true }, path: { default: "trips.jsonl" } });
-  expect(await rowsOf(page, server, id, "hashed")).toMatchObject(trips.map(() => ({ card: expect.stringMatching(/^[\da-f]{64}$/) })));
+  expect(parse(text).parameters).toEqual({
+    region: {},
+    hashed_key: { sensitive: true },
+    path: { default: "trips.jsonl" },
+  });
+  expect(await rowsOf(page, server, id, "hashed")).toMatchObject(
+    trips.map(() => ({ card: expect.stringMatching(/^[\da-f]{64}$/) })),
+  );
 });
 
 test("expressions are completed in the flow's language, and built in a dialog", async ({ page, server, openDraft }) => {
