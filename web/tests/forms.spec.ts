@@ -208,7 +208,7 @@ test("the SQL editor completes fields, and marks an error's characters", async (
   const id = await openDraft(flowWith({ report: { type: "sql", from: { rides: "trips" } } }));
   await showView(page, "SQL");
   await expect(page.getByRole("region", { name: "Inputs of the query" })).toContainText("miles");
-  const query = page.getByRole("main").getByRole("textbox", { name: "Query" }).first();
+  const query = page.getByRole("textbox", { name: "Query" });
   await query.fill("SELECT '🚕' AS icon,\n  NOSUCH(id) FROM rides");
   await expect(query.locator(".cm-lintRange-error")).toHaveText(/^NOSUCH/);
   await expect(page.getByRole("status", { name: "Problems of the query" })).toContainText("NOSUCH");

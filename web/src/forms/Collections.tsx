@@ -94,6 +94,8 @@ export function MapControl(props: ControlProps) {
   const isCard = form.kind === "record";
   const item = look.item ?? "entry";
   const [keyLabel, valueLabel] = look.columns ?? ["Name", "Value"];
+  const isStacked = form.name === "expression" && !look.nameFor;
+  const names = look.offersNames ? keyFields.map(({ name, type }) => ({ name, type, path: name })) : undefined;
   const entries = entriesOf(value);
   const rows = added ? [...entries, added] : entries;
   const write = (next: Entry[]) => props.onChange(writeEntries(next, value));
@@ -123,8 +125,13 @@ export function MapControl(props: ControlProps) {
     .filter(([name, spelt]) => !entries.some(([key, each]) => sameName(key, name) || each === spelt));
 
   return (
-    <div className={classes.entries} data-values={form.name} data-ordered={look.isOrdered}>
-      {!isCard && rows.length > 0 && (
+    <div
+      className={classes.entries}
+      data-values={form.name}
+      data-stacked={isStacked || undefined}
+      data-ordered={look.isOrdered}
+    >
+      {!isCard && !isStacked && rows.length > 0 && (
         <div className={classes.headings} aria-hidden>
           <span>{keyLabel}</span>
           <span>{valueLabel}</span>
@@ -147,7 +154,8 @@ export function MapControl(props: ControlProps) {
             <NameInput
               {...(isCard ? { label: keyLabel, className: classes.cardName } : { "aria-label": keyLabel })}
               value={key}
-              fields={look.keysAreFields ? keyFields : undefined}
+              fields={look.keysAreFields ? keyFields : names}
+              placeholder={isStacked ? keyLabel : undefined}
               readOnly={readOnly}
               onRename={(name) => rename(index, entry, name)}
             />

@@ -1,17 +1,23 @@
 import classes from "./forms.module.css";
 
-// The links of descriptions lead into the manual, which the server does not hold.
-function withoutLinks(markdown: string): string {
-  return markdown.replace(/See \[[^\]]+\]\([^)]+\)\. ?/, "").replace(/\[([^\]]+)\]\([\w/.#-]+\.md[^)]*\)/g, "$1");
+const ofCommandLine =
+  /(,? or (`-` for )?|, and )standard (input|output)( is JSON)?| It spills to disk past `--memory`\./g;
+
+// Descriptions link into the manual, which the server does not hold, and speak of what only a command line has.
+function forDesigner(markdown: string): string {
+  return markdown
+    .replace(ofCommandLine, "")
+    .replace(/See \[[^\]]+\]\([^)]+\)\. ?/, "")
+    .replace(/\[([^\]]+)\]\([\w/.#-]+\.md[^)]*\)/g, "$1");
 }
 
 export function plainText(markdown: string): string {
-  return withoutLinks(markdown).replaceAll("`", "");
+  return forDesigner(markdown).replaceAll("`", "");
 }
 
 /** A description, which is Markdown with inline code and links only. */
 export function Help({ text }: { text: string }) {
-  return withoutLinks(text)
+  return forDesigner(text)
     .split("`")
     .map((part, index) =>
       index % 2 === 0 ? (

@@ -130,7 +130,7 @@ export function ParameterCard({ declared, stored, pending, onType, isUnset, isFo
         )}
       </div>
       <div className={classes.parameterFoot}>
-        <Uses uses={stored?.used_by ?? []} />
+        {stored && <Uses uses={stored.used_by} />}
         <Switch
           label="Sensitive"
           size="xs"

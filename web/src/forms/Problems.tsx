@@ -44,8 +44,9 @@ export function diagnosticsOf(problems: OptionError[]): CodeDiagnostic[] {
 }
 
 export function Problems({ problems = [] }: { problems?: Omit<OptionError, "path">[] }) {
-  return problems.map(({ message, hint, level, isUnset }, index) => (
-    <p key={index} className={classes.problem} data-mild={level === "warning" || isUnset || undefined}>
+  const distinct = new Map(problems.map((problem) => [problem.message, problem]));
+  return [...distinct.values()].map(({ message, hint, level, isUnset }) => (
+    <p key={message} className={classes.problem} data-mild={level === "warning" || isUnset || undefined}>
       {message.replace(/[^.?]$/, "$&.")} <span>{hint}</span>
     </p>
   ));

@@ -81,7 +81,11 @@ function ExpressionControl({ form, value, onChange, label, look, problems, fallb
       vocabulary={vocabularies[kind]}
       value={asText(value)}
       onChange={(text) => onChange(text ? scalarOf(text) : undefined)}
-      placeholder={fallback ?? look.placeholder ?? (kind === "query" ? "SELECT * FROM …" : "A field or an expression")}
+      placeholder={
+        fallback ??
+        look.placeholder ??
+        (kind === "query" ? `SELECT * FROM ${design?.inputs[0]?.name ?? "input"}` : "A field or an expression")
+      }
       diagnostics={diagnosticsOf(problems)}
       readOnly={readOnly}
     />

@@ -86,6 +86,9 @@ export function Sources({ stage, type, problems }: SourcesProps) {
                 onClick={() => write(from.toReversed())}
               />
             )}
+            {upstream && !readOnly && index === 0 && most === 2 && from.length === 2 && (
+              <span className={classes.gap} />
+            )}
             {upstream && !readOnly && most > 1 && (
               <IconButton
                 label={`Disconnect ${sourceOf(upstream)}`}

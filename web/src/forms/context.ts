@@ -66,6 +66,7 @@ export function useInputProps({ id, label, look, problems, fallback, required }:
     id,
     "aria-label": label,
     "aria-required": required,
+    "aria-description": problems[0]?.message,
     error: problems.some(({ level, isUnset }) => level !== "warning" && !isUnset),
     placeholder: fallback ?? look.placeholder,
     readOnly: useSurroundings().readOnly,

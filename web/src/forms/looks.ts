@@ -41,6 +41,8 @@ export interface Look {
   /** Of a map: what its keys and values are called. */
   columns?: [key: string, value: string];
   keysAreFields?: boolean;
+  /** Its keys are new names or those of fields. */
+  offersNames?: boolean;
   /** An entry's name until the user gives it another. */
   nameFor?: (value: Value | undefined) => string;
   fresh?: Value;
@@ -96,18 +98,21 @@ const tables: Record<string, Look>[] = [
   each("aggregates.function aggregates.field columns.function columns.field add.field add.value", { narrow: true }),
   each("left_prefix right_prefix window.type window.size hop window.timeout max_time max_memory", { narrow: true }),
   {
-    dataset: { resource: "dataset", order: -3, help: "A saved location and format. What you set here wins over it." },
+    dataset: { resource: "dataset", order: -3, help: "Or a saved location and format, shared among flows." },
     connection: {
       resource: "connection",
       order: -2,
-      help: "A saved address and credentials. What you set here wins over them.",
+      help: "A saved address and credentials, shared among flows.",
     },
-    brokers: { several: true, order: -1, placeholder: "host:9092" },
+    brokers: { several: true, order: -1, placeholder: "Such as host:9092" },
     description: { order: 9, control: "paragraph", help: "" },
     on_error: { label: "Error records", order: 2 },
     live: { help: "Takes rows as they come, by watching the folder or following the file." },
+    "file.folder": { order: -5 },
+    "file.path": { order: -4 },
+    "hub.topic": { order: -4 },
     "hub.folder": { shown: never },
-    pattern: { label: "File name pattern", placeholder: "*.csv" },
+    pattern: { label: "File name pattern", placeholder: "Such as *.csv", order: -4 },
     group: { label: "Consumer group" },
     header: { label: "First row is a header" },
     json_style: { label: "JSON style", when: ["format", ["", "json"]] },
@@ -117,7 +122,7 @@ const tables: Record<string, Look>[] = [
     archive: { label: "Archive folder", when: ["after_commit", ["", "archive"]] },
     subject: { label: "Schema name" },
     registry: { resource: "registry", label: "Schema registry" },
-    timestamp_by: { label: "Event time", placeholder: "A field that holds the time" },
+    timestamp_by: { placeholder: "A field that holds the time" },
     reference: { label: "Reference data" },
     max_records: { label: "Max records in a file" },
     client: { label: "Client settings", item: "setting" },
@@ -138,6 +143,7 @@ const tables: Record<string, Look>[] = [
     "checks.unique": { order: 4 },
     set: { label: "Attributes", item: "attribute", columns: ["Name", "Expression"] },
     columns: { item: "column", columns: ["Name", "Expression"], isOrdered: true },
+    "derive.columns": { offersNames: true, help: "A column with the name of a field overwrites it." },
     "select.columns": { addAll: true, nameFor: lastName, help: "The columns to keep, each under any name." },
     "window.columns": { nameFor: nameOfResult },
     patterns: { label: "Column patterns", item: "pattern", shown: isDataflow },
@@ -145,7 +151,7 @@ const tables: Record<string, Look>[] = [
     "summarize.group_by": { item: "key", columns: ["Name", "Expression"], nameFor: lastName },
     "analyze.partition_by": { item: "key" },
     aggregates: { item: "aggregate", nameFor: nameOfResult, fresh: "count" },
-    fraction: { when: ["function", ["percentile_continuous", "percentile_discrete"]], placeholder: "0.95" },
+    fraction: { when: ["function", ["percentile_continuous", "percentile_discrete"]], placeholder: "Such as 0.95" },
     by: { label: "Group by" },
     "sort.by": { label: "Sort by", help: "" },
     "distinct.by": { label: "Compare by" },
