@@ -189,7 +189,7 @@ test("expressions are completed in the flow's language, and built in a dialog", 
   const dialog = page.getByRole("dialog");
   await dialog.getByRole("searchbox").fill("multiply");
   await dialog.getByRole("button", { name: /^multiply\(/ }).click();
-  await press(dialog, "Insert miles");
+  await press(dialog, "miles int");
   await page.keyboard.type(", toInte");
   await page.getByRole("option", { name: /^toInteger/ }).click();
   await page.keyboard.type("'2'");

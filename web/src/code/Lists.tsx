@@ -14,13 +14,12 @@ export function FieldList({ fields, onPick }: { fields: Field[]; onPick: (field:
     <UnstyledButton
       key={field.path}
       className={classes.entry}
-      aria-label={`Insert ${field.path}`}
+      title={`Insert ${field.path}`}
       pl={8 + 14 * (splitPath(field.path).length - 1)}
       onClick={() => onPick(field)}
     >
       <FieldIcon type={field.type} />
-      <span className={classes.entryName}>{field.name}</span>
-      <span className={classes.entryType}>{field.type}</span>
+      <span className={classes.entryName}>{field.name}</span> <span className={classes.entryType}>{field.type}</span>
     </UnstyledButton>
   ));
 }

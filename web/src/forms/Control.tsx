@@ -1,4 +1,5 @@
-import { useId } from "react";
+import { Button } from "@mantine/core";
+import { useId, useState } from "react";
 
 import { asText } from "../flow";
 import { ListControl, MapControl } from "./Collections";
@@ -28,8 +29,19 @@ function TagsControl(props: ControlProps) {
   const fields = useFields(props);
   const kind = elementOf(form).name;
   const values = itemsOf(value).map(asText);
-  if ((kind === "topic" || kind === "address") && values.length <= 1 && !look.several) {
-    return <ScalarControl {...props} form={elementOf(form)} value={values[0]} />;
+  const [wantsSeveral, setWantsSeveral] = useState(false);
+  // The picker takes one topic, which is what most stages read.
+  if (kind === "topic" && values.length <= 1 && !wantsSeveral) {
+    return (
+      <>
+        <ScalarControl {...props} form={elementOf(form)} value={values[0]} />
+        {values.length > 0 && !input.readOnly && (
+          <Button size="compact-xs" variant="subtle" mt={4} onClick={() => setWantsSeveral(true)}>
+            Add another topic
+          </Button>
+        )}
+      </>
+    );
   }
   const write = (texts: string[]) =>
     onChange(writeItems(kind === "field" ? texts.map(asFieldPath) : texts.map(scalarOf), value ?? []));

@@ -111,7 +111,7 @@ export function FieldRow({ node, siblings, depth, entries, write, editor }: Fiel
           }
           allowDeselect={false}
           maxDropdownHeight={320}
-          comboboxProps={{ width: 140 }}
+          comboboxProps={{ width: 140, keepMounted: false }}
           readOnly={readOnly || isRemoved}
           onChange={retype}
         />

@@ -28,6 +28,7 @@ export function SuggestingInput({ suggestions, onChange, ...input }: SuggestingP
       onDropdownClose={() => setOpen(false)}
       onClick={() => setTyped("")}
       onBlur={(event) => {
+        setOpen(false);
         setTyped("");
         input.onBlur?.(event);
       }}
@@ -105,7 +106,12 @@ export function TagList({ fields, onChange, ...input }: TagListProps) {
       renderOption={renderOption}
       limit={200}
       withPillsReorder
+      onSearchChange={(search) => search && setOpen(true)}
       openOnFocus={false}
+      wrapperProps={{
+        onClick: ({ target }) =>
+          target instanceof HTMLElement && !target.closest("button, [role=option]") && setOpen(true),
+      }}
       isDuplicate={(value, values) => values.includes(value)}
       dropdownOpened={isOpen}
       onDropdownOpen={() => setOpen(true)}

@@ -27,8 +27,6 @@ export interface Look {
   control?: "code" | "script" | "paragraph" | "sortKey" | "operator" | "operand";
   /** It names a resource of the workspace. */
   resource?: "connection" | "dataset" | "registry";
-  /** Of a list that mostly holds one value: it often holds more. */
-  several?: boolean;
   suggestions?: string[];
   /** Which of the stage's inputs its fields are from; by default the first. */
   side?: number;
@@ -104,12 +102,12 @@ const tables: Record<string, Look>[] = [
       order: -2,
       help: "A saved address and credentials, shared among flows.",
     },
-    brokers: { several: true, order: -1, placeholder: "Such as host:9092" },
+    brokers: { order: -1, placeholder: "Such as host:9092" },
     description: { order: 9, control: "paragraph", help: "" },
     on_error: { label: "Error records", order: 2 },
     live: { help: "Takes rows as they come, by watching the folder or following the file." },
     "file.folder": { order: -5 },
-    "file.path": { order: -4 },
+    path: { order: -4 },
     "hub.topic": { order: -4 },
     "hub.folder": { shown: never },
     pattern: { label: "File name pattern", placeholder: "Such as *.csv", order: -4 },
@@ -157,7 +155,7 @@ const tables: Record<string, Look>[] = [
     "distinct.by": { label: "Compare by" },
     "aggregate.by": { label: "Slice by" },
     over: { label: "Over the last" },
-    "window.type": { label: "Window type" },
+    "window.type": { label: "Window type", help: "" },
     "window.size": { when: ["type", ["tumbling", "hopping", "sliding", "session"]] },
     hop: { when: ["type", ["hopping"]] },
     "window.timeout": { when: ["type", ["session"]] },

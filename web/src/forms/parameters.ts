@@ -34,11 +34,11 @@ export function declare({ edit }: FlowState, name: string, options: Options): vo
 
 /** The server's view of the parameters, which goes by the saved draft. */
 export function useParameters() {
-  const { draftId, flow, save } = useFlow();
+  const { draftId, flow, check, save } = useFlow();
   const { params } = useDraftCall();
   const shape = declaredIn(flow).map(({ name, isSensitive }) => [name, isSensitive]);
   return useQuery({
-    queryKey: ["parameters", draftId, shape],
+    queryKey: ["parameters", draftId, shape, check?.unset_parameters],
     queryFn: async () => {
       await save();
       return unwrap(api.GET(route, { params }));
