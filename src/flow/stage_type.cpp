@@ -48,6 +48,7 @@ const std::vector<StageType>& stage_types() {
       file_output(),
       hub_output(),
       kafka_output(),
+      sqlite_output(),
   };
   // clang-format on
   return types;

@@ -150,6 +150,7 @@ void NoteWriter::append(Buffer& line, const Reject& reject, const Origin& origin
   const auto node = std::ranges::find_if(plan.nodes, [&](const Node& each) {
     return each.as<Scan>() != nullptr && each.as<Scan>()->input == reject.position >> position_offset_bits;
   });
+  if (node == plan.nodes.end()) return;  // Another job read it, as in a test session.
   ReplayNote note = *reject.note;
   note.id = record_id(job_, reject, origin);
   note.input = plan.stages[node->stage].name;

@@ -8,6 +8,7 @@
 #include "base/interrupt.h"
 #include "operators/expander.h"
 #include "runtime/node_output.h"
+#include "runtime/refusing_parcel.h"
 #include "runtime/reject_stream.h"
 
 namespace penstock {
@@ -142,8 +143,16 @@ void Worker::deliver(Delivery& delivery) {
   for (auto& [node, outgoing] : delivery.parcels) {
     charge(execution_.plan.nodes[node].stage);
     execution_.sink(node).accept(*outgoing.parcel, execution_.may_commit());
+    if (auto* refusing = dynamic_cast<RefusingParcel*>(outgoing.parcel.get())) {
+      for (auto& [position, reason, row] : std::exchange(refusing->refusals, {})) {
+        delivery.rejects.push_back(
+            {.stage = charged_, .reason = std::move(reason), .position = position, .row = std::move(row)});
+        --outgoing.rows;
+      }
+    }
     execution_.nodes[node].rows += std::exchange(outgoing.rows, 0);
   }
+  deliver_rejects(delivery);
   for (auto& [node, block] : delivery.blocks) {
     charge(execution_.plan.nodes[node].stage);
     execution_.nodes[node].gathering->add(block);

@@ -88,3 +88,15 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared is missing")
     return folder
+
+
+@pytest.fixture(scope="session")
+def killer(tmp_path_factory):
+    """The environment in which KILL_AT_CHECKPOINT takes effect."""
+    library = tmp_path_factory.mktemp("killer") / "kill_at_checkpoint.so"
+    source = Path(__file__).with_name("kill_at_checkpoint.c")
+    subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", source, "-o", library], check=True)
+    return {
+        "LD_PRELOAD": str(library),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }

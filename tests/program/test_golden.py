@@ -20,11 +20,9 @@ Blank lines at the end of a section do not count, and CSV output is compared wit
 A case with both `steps` and `query` runs as each, which must give the same rows.
 """
 
-import os
 import re
 import shlex
 import signal
-import subprocess
 import textwrap
 from pathlib import Path
 
@@ -125,18 +123,6 @@ def test_golden(penstock, kind, sections):
         for name in filter(None, ["rejects.jsonl", *case.expected]):
             (penstock.folder / name).unlink(missing_ok=True)
         case.check(penstock(*case.command, *way, status=None), way)
-
-
-@pytest.fixture(scope="module")
-def killer(tmp_path_factory):
-    """The environment in which KILL_AT_CHECKPOINT takes effect."""
-    library = tmp_path_factory.mktemp("killer") / "kill_at_checkpoint.so"
-    source = Path(__file__).with_name("kill_at_checkpoint.c")
-    subprocess.run([os.environ.get("CC", "cc"), "-shared", "-fPIC", source, "-o", library], check=True)
-    return {
-        "LD_PRELOAD": str(library),
-        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
-    }
 
 
 @each_case

@@ -12,6 +12,7 @@ StageType hub_output();
 StageType kafka_input();
 StageType kafka_output();
 StageType mqtt_input();
+StageType sqlite_output();
 StageType syslog_input();
 
 StageType sql_step();
