@@ -31,6 +31,14 @@ macro(add_room name)
   endif()
 endmacro()
 
+# add_module(NAME SOURCE [LIBRARY...]) builds NAME.so, which must stay beside the program.
+function(add_module name source)
+  add_library(${name} MODULE ${source})
+  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${name} PRIVATE src)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
 # Makes every build fail on an include that points at a later room.
 function(check_rooms)
   list(JOIN rooms "," names)

@@ -15,6 +15,11 @@ SharedLibrary::SharedLibrary(const std::string& file, std::string purpose)
   if (handle_ == nullptr) refuse();
 }
 
+std::string module_path(const std::string& name) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(name);
+}
+
 void* SharedLibrary::address_of(const char* name) const {
   void* address = ::dlsym(handle_, name);
   if (address == nullptr) refuse();

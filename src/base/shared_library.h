@@ -24,6 +24,9 @@ class SharedLibrary {
   void* handle_;
 };
 
+// Where one of Penstock's own modules is: beside the program.
+std::string module_path(const std::string& name);
+
 // In a struct with a SharedLibrary called `library`: a member that stands for the library's function of that name.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a name cannot take them.
 #define PENSTOCK_IMPORT(function) decltype(&::function) function = library.find<decltype(::function)>(#function)

@@ -156,6 +156,30 @@ void add_hub_commands(CLI::App& hub, HubArguments& to) {
   read.add_flag("--json", to.json, "With each one's partition, offset, time, key and headers");
 }
 
+void add_data_folder(CLI::App& command, ServerArguments& to) {
+  add_value(command, "--data", to.data, "DIR", "The server's folder (default: in the user's state folder)");
+}
+
+void add_serve_options(CLI::App& serve, ServerArguments& to) {
+  add_data_folder(serve, to);
+  serve.add_option("--port", to.port, "0 for any that is free (default: 8470)")->type_name("N");
+  add_value(serve, "--host", to.host, "ADDRESS", "Where to listen (default: 127.0.0.1, this machine alone)");
+  serve.add_option("--host-name", to.host_names, "A name that browsers reach it by")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  CLI::Option* certificate = serve.add_option("--tls-cert", to.certificate, "Serve HTTPS with this certificate chain");
+  CLI::Option* key = serve.add_option("--tls-key", to.key, "Its private key");
+  certificate->check(CLI::ExistingFile)->option_text("PEM")->needs(key);
+  key->check(CLI::ExistingFile)->option_text("PEM")->needs(certificate);
+  add_value(serve, "--web-root", to.web_root, "DIR", "Serve this build of the web app, to work on it");
+}
+
+void add_access_options(CLI::App& access, ServerArguments& to) {
+  access.add_option("KIND", to.access, "link or token")->check(CLI::IsMember({"link", "token"}))->option_text(" ")->required();
+  add_data_folder(access, to);
+  add_value(access, "--user", to.user, "NAME", "For whom (default: the first owner)");
+}
+
 // Comes once the arguments of `rejects replay` are read, and makes them those of `query` or `run`.
 void settle_replay(Arguments& to) {
   const bool is_query = !to.inputs.empty() || !to.query_file.empty();
@@ -222,7 +246,9 @@ void add_rejects_commands(CLI::App& rejects, Arguments& arguments) {
     throw Error::authoring("Unexpected argument '" + extra + "'", {},
                            "Repeat an option for each of its values, and put a query or a glob in quotes.");
   }
-  for (const CLI::App* known : command->get_subcommands({})) names.push_back(known->get_name());
+  for (const CLI::App* known : command->get_subcommands({})) {
+    if (!known->get_group().empty()) names.push_back(known->get_name());
+  }
   throw Error::authoring("There is no command '" + extra + "'", {}, suggest(extra, names));
 }
 
@@ -239,6 +265,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     return *app.add_subcommand(name, help)->footer(examples)->callback([&arguments, id] { arguments.command = id; });
   };
 
+  add_serve_options(add_command(Command::serve, "serve", "Run the server and its web designer"), arguments.server);
   CLI::App& query = add_command(Command::query, "query", "Run SQL over files and streams", query_examples);
   add_query_options(query, arguments);
   add_run_options(query, arguments);
@@ -253,6 +280,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   add_hub_commands(add_command(Command::hub, "hub", "Manage the built-in topics", hub_examples), arguments.hub);
   add_rejects_commands(*app.add_subcommand("rejects", "List, show and replay rejected rows")->footer(rejects_examples),
                        arguments);
+  add_access_options(add_command(Command::access, "access", "Make a login link or an API token for a server's user"),
+                     arguments.server);
+  add_command(Command::worker, "worker", "").group("")->add_option("TASK", arguments.subject)->required();
   add_command(Command::reference, "reference", "Print the reference of functions or stages, or the flow schema")
       .add_option("TOPIC", arguments.subject, "functions, dataflow, stages or schema")
       ->type_name("")

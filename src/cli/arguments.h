@@ -18,7 +18,10 @@ enum class Command : uint8_t {
   hub,
   list_rejects,
   show_rejects,
-  reference
+  reference,
+  serve,
+  access,
+  worker
 };
 enum class HubAction : uint8_t { list, show, create, alter, trim, remove, send, read };
 
@@ -45,10 +48,22 @@ struct RejectsArguments {
   bool partial = false;
 };
 
+struct ServerArguments {
+  std::string data;
+  std::string host;
+  std::optional<uint16_t> port;
+  std::vector<std::string> host_names;
+  std::string certificate;
+  std::string key;
+  std::string web_root;
+  std::string access;  // "link" or "token".
+  std::string user;
+};
+
 // The command line, split up but not yet understood.
 struct Arguments {
   Command command = Command::none;  // None once help or the version has been printed.
-  std::string subject;              // The SQL, flow file, path, kind of sample or topic.
+  std::string subject;              // The SQL, flow file, path, kind of sample, topic or task.
 
   std::string query_file;
   std::vector<std::string> inputs;
@@ -84,6 +99,7 @@ struct Arguments {
 
   HubArguments hub;
   RejectsArguments rejected;
+  ServerArguments server;
 };
 
 // Throws an authoring Error for a wrong call.

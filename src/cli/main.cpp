@@ -13,12 +13,14 @@
 #include "cli/rejects.h"
 #include "cli/report.h"
 #include "cli/requests.h"
+#include "cli/server.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
 #include "expr/function_reference.h"
 #include "flow/compile.h"
 #include "flow/inference.h"
 #include "flow/reference.h"
+#include "server/worker/worker_main.h"
 
 namespace penstock::cli {
 namespace {
@@ -130,6 +132,9 @@ Exit execute(const Arguments& arguments) {
     case Command::list_rejects: list_rejects(arguments.rejected); break;
     case Command::show_rejects: show_rejects(arguments.rejected); break;
     case Command::reference: print_reference(arguments.subject); break;
+    case Command::serve: serve(arguments.server); break;
+    case Command::access: give_access(arguments.server); break;
+    case Command::worker: return server::work_for_server(arguments.subject) ? Exit::done : Exit::failed;
   }
   return Exit::done;
 }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <filesystem>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -28,10 +27,7 @@ constexpr int64_t max_slice_rows = 4096;
 constexpr int64_t max_rows = int64_t{1} << 40;
 
 auto load_module() {
-  std::error_code ignored;
-  const std::filesystem::path path =
-      std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("penstock-parquet.so");
-  return SharedLibrary(path, "reading Parquet").find<decltype(penstock_open_parquet)>("penstock_open_parquet");
+  return SharedLibrary(module_path("penstock-parquet.so"), "reading Parquet").find<decltype(penstock_open_parquet)>("penstock_open_parquet");
 }
 
 // Arrow's allocator takes the thread that loads it for the main one, and crashes in later threads if that has ended.

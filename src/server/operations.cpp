@@ -1,0 +1,14 @@
+#include "server/operations.h"
+
+namespace penstock::server {
+
+void add_operations(Router& router) {
+  add_login_operations(router);
+  add_token_operations(router);
+  add_user_operations(router);
+  add_workspace_operations(router);
+
+  add_draft_operations(router);
+}
+
+}  // namespace penstock::server

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace penstock::server {
+
+class Router;
+
+// Each area gives the router its handlers, and the server its services.
+void add_login_operations(Router& router);
+void add_token_operations(Router& router);
+void add_user_operations(Router& router);
+void add_workspace_operations(Router& router);
+
+void add_draft_operations(Router& router);
+
+void add_operations(Router& router);
+
+}  // namespace penstock::server

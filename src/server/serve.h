@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "server/http/http.h"
+
+// What the command line asks of the server.
+namespace penstock::server {
+
+struct ServeOptions {
+  std::string data_folder;  // Empty for one in the user's state folder.
+  ListenOptions listen;
+  std::vector<std::string> host_names;  // That it answers to, beside the address that it listens on.
+  std::string web_root;
+};
+
+struct Greeting {
+  std::string url;
+  std::string data_folder;
+  std::string login_link;  // Only while no owner has a password.
+  bool is_exposed = false;  // Other machines can reach it, with no TLS.
+};
+
+// Runs until a stop is requested.
+void serve(const ServeOptions& options, const std::function<void(const Greeting&)>& on_ready);
+
+// For whoever can read the data folder, whether or not the server runs. With no user, these are for the first owner.
+std::string make_login_link(const std::string& data_folder, const std::string& user);
+std::string make_api_token(const std::string& data_folder, const std::string& user);
+
+}  // namespace penstock::server

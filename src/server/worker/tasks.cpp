@@ -1,0 +1,14 @@
+#include "server/worker/tasks.h"
+
+#include <map>
+
+namespace penstock::server {
+
+Task find_task(std::string_view name) {
+  static const std::map<std::string_view, Task> tasks = {
+  };
+  const auto found = tasks.find(name);
+  return found == tasks.end() ? nullptr : found->second;
+}
+
+}  // namespace penstock::server
