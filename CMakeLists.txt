@@ -57,6 +57,8 @@ add_room(rejects)
 add_room(samples)
 include(cmake/web.cmake)
 add_room(server penstock_embedded nlohmann_json::nlohmann_json)
+# See src/server/guard/network.cpp.
+target_link_options(penstock_server INTERFACE LINKER:--export-dynamic-symbol=connect)
 check_rooms()
 
 set_source_files_properties(src/formats/parquet/parquet_encoder.cpp PROPERTIES

@@ -9,6 +9,8 @@ void add_operations(Router& router) {
   add_workspace_operations(router);
 
   add_draft_operations(router);
+  add_parameter_operations(router);
+  add_resource_operations(router);
 }
 
 }  // namespace penstock::server

@@ -11,6 +11,8 @@ void add_user_operations(Router& router);
 void add_workspace_operations(Router& router);
 
 void add_draft_operations(Router& router);
+void add_parameter_operations(Router& router);
+void add_resource_operations(Router& router);
 
 void add_operations(Router& router);
 

@@ -135,6 +135,8 @@ class Registry:
                 return 404, {"error_code": missing, "message": "Not found"}
             return 200, {"subject": version.subject, "id": version.id, "version": version.number} | version.content()
 
+        if request == "GET /subjects":
+            return 200, list(self.subjects)
         if match := re.fullmatch("GET /schemas/(?:ids|guids)/([^/]+)", request):
             version = self._by_id(match[1])
             return (200, version.content()) if version else described(None, 40403)
@@ -162,6 +164,8 @@ class Registry:
             ]
             return (200, found[0]) if found else missing
 
+        if request == "GET /schemas":
+            return 200, {"entities": [{"schemaMetadata": {"name": name}} for name in self.subjects]}
         if match := re.fullmatch("GET /schemas/versionsById/([^/]+)", request):
             return described(self._by_id(match[1]))
         if match := re.fullmatch("GET /schemas/([^/]+)/versions/([^/]+)", request):

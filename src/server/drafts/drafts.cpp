@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "server/operations.h"
+#include "server/parameters/values.h"
 #include "server/router.h"
 
 namespace penstock::server {
@@ -28,8 +29,10 @@ Response save_draft(Call& call) {
       throw ApiError(Status::conflict, fmt::format("{} has saved this draft since you opened it", draft.updated_by),
                      "Load their version, or keep yours as a copy.");
     }
+    const std::string text =
+        keep_secrets(call.server, call.workspace, draft.id, call.body["text"].get<std::string>(), draft.text);
     store.run("UPDATE drafts SET text = ?, revision = revision + 1, updated = ?, updated_by = ? WHERE id = ?",
-              {call.body["text"], now_text(), call.caller.user, draft.id});
+              {text, now_text(), call.caller.user, draft.id});
     draft = find_draft(call);
   });
   for (const auto& service : call.server.services()) service->draft_changed(call.workspace, draft.id);
@@ -49,7 +52,9 @@ Response rename_draft(Call& call) {
 
 Response duplicate_draft(Call& call) {
   const Draft original = find_draft(call);
-  return created(create_draft(call, call.body.value("name", original.name + " copy"), original.text));
+  const Draft copy = create_draft(call, call.body.value("name", original.name + " copy"), original.text, original.text);
+  copy_values(call.server, original.id, copy.id);
+  return created(copy);
 }
 
 Response export_draft(Call& call) {
@@ -67,13 +72,15 @@ Draft find_draft(Server& server, const Workspace& workspace, const std::string& 
 
 Draft find_draft(const Call& call) { return find_draft(call.server, call.workspace, call.path("draft")); }
 
-Draft create_draft(const Call& call, const std::string& name, const std::string& text) {
+Draft create_draft(const Call& call, const std::string& name, const std::string& text, std::string_view saved) {
   const std::string id = new_id();
   call.server.store.transaction([&] {
     std::string free = name;
     for (int number = 2; is_taken(call, free); ++number) free = fmt::format("{} {}", name, number);
-    call.server.store.run("INSERT INTO drafts VALUES (?1, ?2, ?3, ?4, 1, ?5, ?5, ?6)",
-                          {id, call.workspace.name, free, text, now_text(), call.caller.user});
+    call.server.store.run("INSERT INTO drafts VALUES (?1, ?2, ?3, '', 1, ?4, ?4, ?5)",
+                          {id, call.workspace.name, free, now_text(), call.caller.user});
+    call.server.store.run("UPDATE drafts SET text = ? WHERE id = ?",
+                          {keep_secrets(call.server, call.workspace, id, text, saved), id});
   });
   return find_draft(call.server, call.workspace, id);
 }

@@ -22,8 +22,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draft, id, name, text, revision, created, upd
 Draft find_draft(Server& server, const Workspace& workspace, const std::string& id);
 // The one that the path names.
 Draft find_draft(const Call& call);
-// In the call's workspace. A name that is taken gets a number.
-Draft create_draft(const Call& call, const std::string& name, const std::string& text);
+// In the call's workspace. A name that is taken gets a number. For `saved`, see `keep_secrets`.
+Draft create_draft(const Call& call, const std::string& name, const std::string& text, std::string_view saved = {});
 // With its job and test session.
 void delete_draft(Server& server, const Workspace& workspace, const std::string& id);
 

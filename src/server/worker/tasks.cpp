@@ -2,10 +2,13 @@
 
 #include <map>
 
+#include "server/resources/probe.h"
+
 namespace penstock::server {
 
 Task find_task(std::string_view name) {
   static const std::map<std::string_view, Task> tasks = {
+      {"test_connection", test_connection},
   };
   const auto found = tasks.find(name);
   return found == tasks.end() ? nullptr : found->second;

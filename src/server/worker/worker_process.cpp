@@ -9,6 +9,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <semaphore>
@@ -22,11 +23,18 @@ namespace {
 
 constexpr int most_asked_at_once = 16;
 
-// The server's own settings are not those of the flows on it.
+// The server's own settings, proxies and credentials are not those of the flows on it. These describe the machine.
+bool is_for_workers(std::string_view variable) {
+  static constexpr std::array<std::string_view, 14> starts = {
+      "PATH=",     "HOME=",    "XDG_STATE_HOME=", "TMPDIR=", "TZDIR=", "LANG=", "LD_",
+      "SSL_CERT_", "OPENSSL_", "GCONV_PATH=",     "ASAN_",   "LSAN_",  "TSAN_", "UBSAN_"};
+  return std::ranges::any_of(starts, [&](std::string_view start) { return variable.starts_with(start); });
+}
+
 std::vector<char*> worker_environment() {
   std::vector<char*> kept;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!std::string_view(*entry).starts_with("PENSTOCK_")) kept.push_back(*entry);
+    if (is_for_workers(*entry)) kept.push_back(*entry);
   }
   kept.push_back(nullptr);
   return kept;
@@ -115,7 +123,8 @@ Json ask_worker(const std::string& task, const Json& request, Duration patience)
   std::optional<Json> answer = worker.channel().receive(patience);
   if (!answer && worker.channel().is_closed())
     throw ApiError(Status::internal, fmt::format("The {} worker ended with status {}", task, worker.wait()));
-  if (!answer) throw ApiError(Status::timeout, fmt::format("It took over {} s, and was stopped", patience / one_second));
+  if (!answer)
+    throw ApiError(Status::timeout, fmt::format("It took over {} s, and was stopped", patience / one_second));
   if (const auto failure = failure_in(*answer)) throw ApiError(*failure);
   return std::move(*answer);
 }

@@ -1,0 +1,195 @@
+#include "server/operations.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/drafts/drafts.h"
+#include "server/parameters/values.h"
+#include "server/resources/probe.h"
+#include "server/resources/resources.h"
+#include "server/router.h"
+#include "server/worker/worker_process.h"
+
+namespace penstock::server {
+namespace {
+
+constexpr Duration test_patience = 15 * one_second;
+
+const Resource& get_resource(const std::vector<Resource>& all, const std::string& name) {
+  if (const Resource* found = find_resource(all, name)) return *found;
+  throw ApiError(Status::not_found, "There is no such resource", "It may have been renamed or deleted.");
+}
+
+// A workspace's resources as the API shows them, with what uses each.
+class Inventory {
+ public:
+  explicit Inventory(const Call& call) : all(load_resources(call.server, call.workspace)) {
+    if (all.empty()) return;
+    for (const Json& draft : call.server.store.all(
+             "SELECT id, name, text FROM drafts WHERE workspace = ? ORDER BY name", {call.workspace.name})) {
+      drafts_.emplace_back(Json{{"id", draft["id"]}, {"name", draft["name"]}},
+                           resources_named_in(draft["text"].get<std::string>(),
+                                              load_values(call.server, draft["id"].get<std::string>()), all));
+    }
+  }
+
+  const std::vector<Resource> all;
+
+  Json describe(const Resource& resource) const {
+    Json shown = {{"name", resource.name},
+                  {"kind", resource.kind},
+                  {"type", type_of(resource, all)},
+                  {"description", resource.description},
+                  {"enabled", resource.enabled},
+                  {"options", resource.options},
+                  {"secrets", Json::array()},
+                  {"used_by_drafts", Json::array()},
+                  {"used_by_resources", Json::array()}};
+    for (const auto& secret : resource.secrets.items()) shown["secrets"].push_back(secret.key());
+    std::vector<const Resource*> ways = referrers_of(resource, all);
+    for (const Resource* referrer : ways) shown["used_by_resources"].push_back(referrer->name);
+    ways.push_back(&resource);
+    for (const auto& [draft, named] : drafts_) {
+      if (std::ranges::any_of(ways, [&](const Resource* way) { return named.contains(way); }))
+        shown["used_by_drafts"].push_back(draft);
+    }
+    return shown;
+  }
+
+  void require_unused(const Resource& resource, std::string_view action) const {
+    const Json shown = describe(resource);
+    auto users = shown["used_by_resources"].get<std::vector<std::string>>();
+    for (const Json& draft : shown["used_by_drafts"]) users.push_back(draft["name"].get<std::string>());
+    if (users.empty()) return;
+    throw ApiError(Status::conflict,
+                   fmt::format("The {} '{}' cannot be {} while it is in use", resource.kind, resource.name, action),
+                   fmt::format("First remove it from: {}.", join(users, ", ")));
+  }
+
+ private:
+  std::vector<std::pair<Json, std::set<const Resource*>>> drafts_;
+};
+
+Response list_resources(Call& call) {
+  const Inventory inventory(call);
+  Json shown = Json::array();
+  for (const Resource& resource : inventory.all) shown.push_back(inventory.describe(resource));
+  return json_response(shown);
+}
+
+void remove_resource(const Call& call, const Resource& resource, std::string_view action) {
+  const Inventory inventory(call);
+  inventory.require_unused(get_resource(inventory.all, resource.name), action);
+  call.server.store.run("DELETE FROM resources WHERE workspace = ? AND name = ?", {call.workspace.name, resource.name});
+}
+
+Json save_resource(const Call& call, const std::optional<std::string>& old_name) {
+  call.server.store.transaction([&] {
+    const std::vector<Resource> all = load_resources(call.server, call.workspace);
+    const Resource* old = old_name ? &get_resource(all, *old_name) : nullptr;
+    const Resource resource = read_resource(call.body, old, all, rules_of(call.server, call.workspace));
+    const Resource* namesake = find_resource(all, resource.name);
+    if (namesake != nullptr && namesake != old) {
+      throw ApiError(Status::conflict, fmt::format("There is a {} '{}' already", namesake->kind, namesake->name),
+                     "Choose another name.");
+    }
+    if (old != nullptr && namesake == nullptr) remove_resource(call, *old, "renamed");
+    store_resource(call.server, call.workspace, resource);
+  });
+  const Inventory inventory(call);
+  return inventory.describe(get_resource(inventory.all, call.body["name"].get<std::string>()));
+}
+
+Response delete_resource(Call& call) {
+  call.server.store.transaction([&] {
+    remove_resource(call, get_resource(load_resources(call.server, call.workspace), call.path("resource")), "deleted");
+  });
+  return no_content();
+}
+
+Response enable_resource(Call& call) {
+  call.server.store.transaction([&] {
+    const std::vector<Resource> all = load_resources(call.server, call.workspace);
+    const Resource& resource = get_resource(all, call.path("resource"));
+    std::vector<const Resource*> changed;
+    if (call.body.value("with_referrers", false)) changed = referrers_of(resource, all);
+    changed.push_back(&resource);
+    for (const Resource* one : changed) {
+      call.server.store.run("UPDATE resources SET enabled = ? WHERE workspace = ? AND name = ?",
+                            {call.body["enabled"], call.workspace.name, one->name});
+    }
+  });
+  return no_content();
+}
+
+// Whatever goes wrong in a test is its outcome.
+Json outcome_of(const std::function<Json()>& test) {
+  try {
+    return test();
+  } catch (const std::exception& thrown) {
+    const ApiError error = as_api_error(thrown);
+    if (error.status() == Status::timeout)
+      return TestOutcome{.message = "There was no answer in time",
+                         .hint = "Check the address, and any firewall on the way."};
+    if (error.status() != Status::unprocessable) throw;
+    return TestOutcome{.message = error.what(), .hint = error.hint()};
+  }
+}
+
+// Through a flow of one stage that names it.
+Json test_alone(Contents contents, Resource resource) {
+  Json stage = {{resource.kind, resource.name}};
+  if (resource.kind == "registry") stage["type"] = "hub";
+  if (resource.options.contains("folder") && !resource.options.contains("path")) stage["path"] = ".";
+  contents.yaml = to_text({{"inputs", {{"test", stage}}}});
+  const std::string kind = resource.kind;
+  resource.enabled = true;
+  contents.resources.insert(contents.resources.begin(), std::move(resource));
+  return ask_worker("test_connection", {{"bundle", contents}, {"stage", "test"}, {"resource", kind}}, test_patience);
+}
+
+Response test_resource(Call& call) {
+  const Contents contents = gather_contents(call.server, call.workspace, "", "");
+  const Resource* old = call.body.contains("replaces")
+                            ? &get_resource(contents.resources, call.body["replaces"].get<std::string>())
+                            : nullptr;
+  return json_response(outcome_of([&] {
+    return test_alone(contents, read_resource(call.body["resource"], old, contents.resources, contents.rules));
+  }));
+}
+
+Response test_stage(Call& call) {
+  const Contents contents =
+      gather_contents(call.server, call.workspace, call.body["yaml"].get<std::string>(), find_draft(call).id);
+  return json_response(outcome_of([&] {
+    return ask_worker("test_connection", {{"bundle", contents}, {"stage", call.body["stage"]}}, test_patience);
+  }));
+}
+
+Response list_names(const Call& call, const char* list, std::string_view kind, std::string_view type) {
+  const Contents contents = gather_contents(call.server, call.workspace, "", "");
+  const Resource& resource = get_resource(contents.resources, call.path("resource"));
+  if (resource.kind != kind || type_of(resource, contents.resources) != type) {
+    throw Error::authoring(fmt::format("'{}' has no {}", resource.name, list), {},
+                           "A Kafka connection has topics, and a registry has schemas.");
+  }
+  return json_response(test_alone(contents, resource)[list]);
+}
+
+}  // namespace
+
+void add_resource_operations(Router& router) {
+  router.on("listResources", list_resources);
+  router.on("createResource", [](Call& call) { return created(save_resource(call, std::nullopt)); });
+  router.on("updateResource", [](Call& call) { return json_response(save_resource(call, call.path("resource"))); });
+  router.on("deleteResource", delete_resource);
+  router.on("enableResource", enable_resource);
+  router.on("testResource", test_resource);
+  router.on("testStageConnection", test_stage);
+  router.on("listKafkaTopics", [](Call& call) { return list_names(call, "topics", "connection", "kafka"); });
+  router.on("listRegistrySchemas", [](Call& call) { return list_names(call, "schemas", "registry", ""); });
+}
+
+}  // namespace penstock::server
