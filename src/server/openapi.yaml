@@ -14,7 +14,7 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "An API token. A browser has the cookie that logging in sets."}
   schemas:
-    Problem:
+    Refusal:
       type: object
       required: [message, hint]
       properties:

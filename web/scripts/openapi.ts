@@ -19,7 +19,7 @@ interface Description {
 }
 
 const root = join(import.meta.dirname, "../..");
-const problem = { $ref: "#/components/responses/Problem" };
+const problem = { $ref: "#/components/responses/Refusal" };
 
 function fail(file: string, message: string): never {
   console.error(`${relative(root, file)}: error: ${message}`);
@@ -52,7 +52,7 @@ function completed(operation: Operation, path: string, area: string): Operation 
 function merge(baseFile: string, fragmentFiles: string[]): Description {
   const base = existsSync(baseFile) ? read(baseFile) : {};
   const paths: NonNullable<Description["paths"]> = {};
-  const schemas: Record<string, unknown> = { Problem: { type: "object" } };
+  const schemas: Record<string, unknown> = {};
   const owners = new Map<string, string>();
   const claim = (what: string, file: string) => {
     const owner = owners.get(what);
@@ -76,11 +76,11 @@ function merge(baseFile: string, fragmentFiles: string[]): Description {
     }
   }
 
-  const Problem = {
+  const Refusal = {
     description: "The request was refused, or failed",
-    content: { "application/json": { schema: { $ref: "#/components/schemas/Problem" } } },
+    content: { "application/json": { schema: { $ref: "#/components/schemas/Refusal" } } },
   };
-  const responses = { Problem, ...base.components?.responses };
+  const responses = { Refusal, ...base.components?.responses };
   return { ...base, paths, components: { ...base.components, schemas, responses } };
 }
 
