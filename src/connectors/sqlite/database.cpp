@@ -27,7 +27,9 @@ struct Library {
   PENSTOCK_IMPORT(sqlite3_column_int64);
   PENSTOCK_IMPORT(sqlite3_column_name);
   PENSTOCK_IMPORT(sqlite3_column_type);
+  PENSTOCK_IMPORT(sqlite3_db_config);
   PENSTOCK_IMPORT(sqlite3_db_handle);
+  PENSTOCK_IMPORT(sqlite3_errcode);
   PENSTOCK_IMPORT(sqlite3_errmsg);
   PENSTOCK_IMPORT(sqlite3_exec);
   PENSTOCK_IMPORT(sqlite3_finalize);
@@ -43,7 +45,15 @@ const Library& api() {
   return library;
 }
 
-Error last_error(sqlite3* database) { return Error::failure(fmt::format("SQLite: {}", api().sqlite3_errmsg(database))); }
+[[noreturn]] void throw_last_error(sqlite3* database) {
+  const Error error = Error::failure(fmt::format("SQLite: {}", api().sqlite3_errmsg(database)));
+  switch (api().sqlite3_errcode(database)) {
+    case SQLITE_BUSY: throw Locked{error};
+    case SQLITE_CONSTRAINT:
+    case SQLITE_MISMATCH: throw Violation{error};
+    default: throw Error(error);
+  }
+}
 
 // SQLite takes a null pointer for NULL.
 const char* start_of(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
@@ -53,7 +63,7 @@ const char* start_of(std::string_view bytes) { return bytes.empty() ? "" : bytes
 void Statement::Finalise::operator()(sqlite3_stmt* statement) const { api().sqlite3_finalize(statement); }
 
 void Statement::check(int status) const {
-  if (status != SQLITE_OK) throw last_error(api().sqlite3_db_handle(statement_.get()));
+  if (status != SQLITE_OK) throw_last_error(api().sqlite3_db_handle(statement_.get()));
 }
 
 void Statement::bind_null(int parameter) { check(api().sqlite3_bind_null(statement_.get(), parameter + 1)); }
@@ -116,20 +126,40 @@ Database::Database(const std::string& path, Mode mode, Duration patience) {
   api().sqlite3_busy_timeout(opened, static_cast<int>(patience / one_millisecond));
 }
 
+Database Database::scratch() {
+  Database database;
+  sqlite3* opened = nullptr;
+  const int status = api().sqlite3_open_v2("", &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  database.database_.reset(opened);
+  if (status != SQLITE_OK) throw_last_error(opened);
+  return database;
+}
+
+void Database::distrust() {
+  api().sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  api().sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+  api().sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);
+  execute("PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0");
+}
+
 void Database::execute(const std::string& script) {
   if (api().sqlite3_exec(database_.get(), script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
-    throw last_error(database_.get());
+    throw_last_error(database_.get());
 }
 
 Statement Database::prepare(std::string_view sql) {
   sqlite3_stmt* statement = nullptr;
   if (api().sqlite3_prepare_v2(database_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) !=
       SQLITE_OK)
-    throw last_error(database_.get());
+    throw_last_error(database_.get());
   return Statement(statement);
 }
 
 int64_t Database::changes() const { return api().sqlite3_changes64(database_.get()); }
 bool Database::in_transaction() const { return api().sqlite3_get_autocommit(database_.get()) == 0; }
+
+void Database::roll_back() noexcept {
+  if (in_transaction()) api().sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
 
 }  // namespace penstock::sqlite

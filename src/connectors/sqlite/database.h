@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
 #include "base/time.h"
 
 struct sqlite3;
@@ -12,6 +13,15 @@ struct sqlite3_stmt;
 
 // SQLite, loaded on first use. One thread at a time uses a database and its statements. Failures throw an Error.
 namespace penstock::sqlite {
+
+// Another connection has held a lock for longer than this one's patience.
+struct Locked : Error {
+  explicit Locked(const Error& error) : Error(error) {}
+};
+// A statement would break a constraint, and was undone.
+struct Violation : Error {
+  explicit Violation(const Error& error) : Error(error) {}
+};
 
 class Statement {
  public:
@@ -57,17 +67,26 @@ class Database {
   // Writing creates the file if need be. A lock that another holds is waited for, at most for `patience`.
   Database(const std::string& path, Mode mode, Duration patience = 10 * one_second);
 
+  // A private one in a temporary file, which vanishes when it is closed.
+  static Database scratch();
+
+  // For a file that others may have made: its schema can neither call what has side effects nor corrupt it.
+  void distrust();
   // Any number of statements, with no parameters.
   void execute(const std::string& script);
   Statement prepare(std::string_view sql);
   // The rows that the last statement changed.
   int64_t changes() const;
   bool in_transaction() const;
+  // If there is a transaction. Should that fail, closing the database does it.
+  void roll_back() noexcept;
 
  private:
   struct Close {
     void operator()(sqlite3* database) const;
   };
+
+  Database() = default;
 
   std::unique_ptr<sqlite3, Close> database_;
 };

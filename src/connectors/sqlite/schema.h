@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/arena.h"
-#include "connectors/sqlite/connection.h"
+#include "connectors/sqlite/database.h"
 #include "data/value.h"
 
 namespace penstock::sqlite {
