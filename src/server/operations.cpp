@@ -11,6 +11,7 @@ void add_operations(Router& router) {
   add_draft_operations(router);
   add_parameter_operations(router);
   add_resource_operations(router);
+  add_session_operations(router);
 }
 
 }  // namespace penstock::server

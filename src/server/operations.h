@@ -13,6 +13,7 @@ void add_workspace_operations(Router& router);
 void add_draft_operations(Router& router);
 void add_parameter_operations(Router& router);
 void add_resource_operations(Router& router);
+void add_session_operations(Router& router);
 
 void add_operations(Router& router);
 

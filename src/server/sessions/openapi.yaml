@@ -50,9 +50,9 @@ paths:
       parameters:
         - {name: from, in: query, required: true, schema: {type: string}, description: STAGE or STAGE.OUTPUT}
         - {name: to, in: query, required: true, schema: {type: string}}
-        - {name: offset, in: query, schema: {type: integer, minimum: 0}}
-        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000}, description: 100 if left out}
-        - {name: reveal, in: query, schema: {type: boolean}, description: Show rows that are ahead of a mask}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: reveal, in: query, schema: {type: boolean, default: false}, description: Show rows that are ahead of a mask}
       responses:
         "200":
           description: A page of the queue
@@ -83,9 +83,10 @@ components:
         problem: {$ref: "#/components/schemas/SessionProblem"}
     SessionStage:
       type: object
-      required: [name, state, rows_in, rows_out, rows_rejected, problems]
+      required: [name, running, state, rows_in, rows_out, rows_rejected, problems]
       properties:
         name: {type: string}
+        running: {type: boolean, description: Its switch is on}
         state:
           type: string
           enum: [stopped, running, held_back, finished, failed, invalid]

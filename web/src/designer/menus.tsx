@@ -21,6 +21,7 @@ import {
 import { type Point, useFlow } from "../flow";
 import { findStage, pathOf } from "../flow/stages";
 import { lineOf } from "../flow/text";
+import { SessionQueueItems, SessionStageItems } from "../sessions/menus";
 import { useCommands } from "./commands";
 import type { Connector } from "./graph";
 
@@ -59,6 +60,7 @@ export function StageItems({ stages: names, anchor }: { stages: string[]; anchor
   };
   return (
     <>
+      {anchor && <SessionStageItems stages={names} />}
       {only && (
         <>
           {anchor && <Item icon={IconSettings} label="Settings" onClick={() => select(stage)} />}
@@ -99,6 +101,7 @@ export function ConnectorItems({ connector, anchor }: { connector: Connector; an
   const insert = () => commands.open({ kind: "add", anchor, placement: { on: connector } });
   return (
     <>
+      <SessionQueueItems from={connector.source} to={connector.to} />
       <Item edits icon={IconPlus} label="Insert a step…" onClick={insert} />
       <Item edits danger icon={IconTrash} label="Remove connector" onClick={() => commands.remove([], [connector])} />
     </>

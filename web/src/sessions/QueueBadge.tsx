@@ -1,9 +1,28 @@
-export interface QueueBadgeProps {
-  /** `stage` or `stage.output`, as in the reading stage's `from`. */
-  from: string;
-  /** The reading stage's name. */
-  to: string;
-}
+import { UnstyledButton } from "@mantine/core";
 
-/** The count of rows that wait on an edge, which opens their list. It shows nothing unless a test session is active. */
-export const QueueBadge: (props: QueueBadgeProps) => React.ReactNode = () => null;
+import { useWorkspace } from "../api";
+import { formatBytes, formatCount, plural } from "../ui";
+import { type Connection, useSessionQueue } from "./api";
+import { listQueue } from "./listedQueue";
+import classes from "./sessions.module.css";
+
+/** The count of rows that wait on a connector, which opens their list. Only while a test session is active. */
+export function QueueBadge(connection: Connection) {
+  const { canEdit } = useWorkspace();
+  const queue = useSessionQueue(connection);
+  if (!queue) return null;
+  const { from, to, rows, bytes, full } = queue;
+  return (
+    <UnstyledButton
+      className={classes.badge}
+      data-fill={full ? "full" : rows > 0 ? "some" : "none"}
+      aria-label={`Queue from ${from} to ${to}: ${plural(rows, "row")}${full ? ", full" : ""}`}
+      title={full ? "This queue is full, and holds back what feeds it" : `${plural(rows, "row")} queued`}
+      disabled={!canEdit}
+      onClick={() => listQueue({ from, to })}
+    >
+      {formatCount(rows)}
+      {rows > 0 && <small>{formatBytes(bytes)}</small>}
+    </UnstyledButton>
+  );
+}
