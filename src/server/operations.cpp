@@ -8,6 +8,7 @@ void add_operations(Router& router) {
   add_user_operations(router);
   add_workspace_operations(router);
 
+  add_hub_operations(router);
   add_draft_operations(router);
   add_parameter_operations(router);
   add_resource_operations(router);

@@ -10,6 +10,7 @@ void add_token_operations(Router& router);
 void add_user_operations(Router& router);
 void add_workspace_operations(Router& router);
 
+void add_hub_operations(Router& router);
 void add_draft_operations(Router& router);
 void add_parameter_operations(Router& router);
 void add_resource_operations(Router& router);

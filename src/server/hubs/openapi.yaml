@@ -24,7 +24,7 @@ paths:
               additionalProperties: false
               properties:
                 name: {type: string}
-                partitions: {type: integer, description: From 1 to 64. By default 1}
+                partitions: {type: integer, default: 1, description: From 1 to 64}
                 retention: {type: string, description: A duration or `none`. By default `7d`}
                 max_size: {type: string, description: "Of each partition: a size, or by default `none`"}
       responses:
@@ -104,7 +104,7 @@ paths:
       summary: Read a topic's newest messages
       x-role: editor
       parameters:
-        - {name: limit, in: query, description: By default 100, schema: {type: integer, minimum: 1, maximum: 1000}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
       responses:
         "200":
           description: Newest first. Fewer than asked for if they would pass 8 MiB
@@ -211,8 +211,8 @@ paths:
                 topic: {type: string}
                 kind: {$ref: "#/components/schemas/SampleKind"}
                 rate: {type: number, description: Records in each `per`}
-                per: {type: string, enum: [second, hour], description: By default `second`}
-                fraud_share: {type: number, minimum: 0, maximum: 1, description: Of calls. By default 0.2}
+                per: {type: string, enum: [second, hour], default: second}
+                fraud_share: {type: number, minimum: 0, maximum: 1, default: 0.2, description: Of calls}
                 duration: {type: string, description: "As in `2h`. Without one, it runs until it is stopped"}
       responses:
         "201":

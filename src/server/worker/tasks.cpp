@@ -11,6 +11,7 @@ Task find_task(std::string_view name) {
   static const std::map<std::string_view, Task> tasks = {
       {"session", run_session},
       {"test_connection", test_connection},
+      {"generate", generate_task},
   };
   const auto found = tasks.find(name);
   return found == tasks.end() ? nullptr : found->second;

@@ -15,6 +15,8 @@ inline constexpr const char* thrown_key = "thrown";
 // After the one message that `ask_worker` waits for, the worker may be killed at any moment.
 using Task = void (*)(const Json& request, Channel& server);
 
+void generate_task(const Json& request, Channel& server);
+
 // Null if there is none of this name.
 Task find_task(std::string_view name);
 
