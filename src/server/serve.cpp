@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/error.h"
 #include "base/file_system.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
