@@ -9,7 +9,7 @@ import { sameName } from "../flow/values";
 import { type ControlProps, useFields, useSurroundings } from "./context";
 import { Control, reworded } from "./Control";
 import { elementOf, entriesOf, type Entry, isGiven, itemsOf, writeEntries, writeItems } from "./descriptors";
-import { AddAllButton, AddButton, EntryFrame, movedUp } from "./EntryParts";
+import { AddAllButton, AddButton, EntryFrame, movedUp, useShownCount } from "./EntryParts";
 import classes from "./forms.module.css";
 import { inWords } from "./looks";
 import { NameInput } from "./NameInput";
@@ -98,6 +98,7 @@ export function MapControl(props: ControlProps) {
   const names = look.offersNames ? keyFields.map(({ name, type }) => ({ name, type, path: name })) : undefined;
   const entries = entriesOf(value);
   const rows = added ? [...entries, added] : entries;
+  const [shownCount, showMore] = useShownCount(entries.length);
   const write = (next: Entry[]) => props.onChange(writeEntries(next, value));
   const otherKeys = (index: number) => entries.toSpliced(index, 1).map(([key]) => key);
   const nameFor = (each: Entry[1], index: number) => freeName(look.nameFor?.(each) || item, otherKeys(index));
@@ -141,6 +142,8 @@ export function MapControl(props: ControlProps) {
         const [key, each] = entry;
         const isNew = index === entries.length;
         const own = isNew ? [] : within(problems, key, index);
+        // The last is always drawn, as it may be the one that was just added.
+        if (index >= shownCount && index < rows.length - 1 && own.length === 0) return null;
         return (
           <EntryFrame
             key={index}
@@ -172,6 +175,7 @@ export function MapControl(props: ControlProps) {
           </EntryFrame>
         );
       })}
+      {showMore}
       {!readOnly && (
         <div className={classes.buttons}>
           <AddButton item={item} onClick={add} />

@@ -1,6 +1,6 @@
 import { Button } from "@mantine/core";
 import { IconArrowUp, IconPlaylistAdd, IconPlus, IconX } from "@tabler/icons-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 
 import { IconButton } from "../ui";
 import { useSurroundings } from "./context";
@@ -25,6 +25,19 @@ export function AddAllButton(button: ButtonProps) {
       Add all fields
     </Button>
   );
+}
+
+const pageSize = 30;
+
+/** How many of a long list's entries to draw, as each keystroke draws them all again, and a button for more. */
+export function useShownCount(total: number) {
+  const [count, setCount] = useState(pageSize);
+  const more = total > count && (
+    <Button size="compact-sm" variant="default" onClick={() => setCount(count + pageSize)}>
+      Show more ({count} of {total})
+    </Button>
+  );
+  return [count, more] as const;
 }
 
 /** Puts the cursor in the first control of an element. */

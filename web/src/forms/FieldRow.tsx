@@ -16,6 +16,7 @@ import { type ControlProps, useSurroundings } from "./context";
 import { elementOf, type Entry, recordOf, writeRecord } from "./descriptors";
 import { type FieldNode, pathsOf } from "./fieldTree";
 import classes from "./forms.module.css";
+import own from "./fields.module.css";
 import { choiceInWords } from "./looks";
 import { NameInput } from "./NameInput";
 import { Problems, within } from "./Problems";
@@ -73,8 +74,8 @@ export function FieldRow({ node, siblings, depth, entries, write, editor }: Fiel
 
   return (
     <>
-      <div role="group" aria-label={`Field ${path}`} className={classes.field} data-removed={isRemoved || undefined}>
-        <div className={classes.fieldName} style={{ paddingLeft: depth * 14 }}>
+      <div role="group" aria-label={`Field ${path}`} className={own.field} data-removed={isRemoved || undefined}>
+        <div className={own.fieldName} style={{ paddingLeft: depth * 14 }}>
           {node.children.length > 0 && !isRemoved ? (
             <IconButton
               label={`Fields in ${path}`}
@@ -121,7 +122,7 @@ export function FieldRow({ node, siblings, depth, entries, write, editor }: Fiel
           icon={IconAdjustmentsHorizontal}
           size="sm"
           color={details.options?.some(({ name }) => name in declared && declared[name]) ? "accent" : undefined}
-          className={type ? undefined : classes.unseen}
+          className={type ? undefined : own.unseen}
           onClick={() => setShowsDetails(!showsDetails)}
         />
         {!readOnly && (
@@ -132,7 +133,7 @@ export function FieldRow({ node, siblings, depth, entries, write, editor }: Fiel
             onClick={isRemoved ? () => declare({}) : remove}
           />
         )}
-        <div className={classes.fieldNotes}>
+        <div className={own.fieldNotes}>
           {declared.rename !== undefined && <p className={classes.help}>Arrives as {node.name}</p>}
           <Problems problems={problems} />
           {showsDetails && type && (

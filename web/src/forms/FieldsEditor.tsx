@@ -6,15 +6,16 @@ import { api, queryClient, unwrap, useAction } from "../api";
 import type { Field } from "../code/vocabulary";
 import { sameName } from "../flow/values";
 import { useDraftCall } from "../preview/usePreview";
-import { ErrorAlert, FormDialog, plural } from "../ui";
+import { ErrorAlert, FormDialog, matchesSearch, plural, SearchInput } from "../ui";
 import { type ControlProps, useSurroundings } from "./context";
 import { elementOf, entriesOf, type Entry, type Form, recordOf, writeEntries, writeRecord } from "./descriptors";
-import { AddButton } from "./EntryParts";
+import { AddButton, useShownCount } from "./EntryParts";
 import { FieldRow } from "./FieldRow";
-import { type FieldNode, fieldTree } from "./fieldTree";
+import { type FieldNode, fieldTree, pathsOf } from "./fieldTree";
 import classes from "./forms.module.css";
+import own from "./fields.module.css";
 import { choiceInWords } from "./looks";
-import { besides, Problems } from "./Problems";
+import { besides, Problems, within } from "./Problems";
 import { asFieldPath } from "./Suggesting";
 
 /** Gives each field of the sample its type, unless it has one or is removed. */
@@ -137,6 +138,15 @@ export function FieldsEditor(props: ControlProps) {
   const write = (next: Entry[]) => props.onChange(writeEntries(next, undefined));
   const input = design?.stage?.role === "input" ? design.stage.name : undefined;
   const nodes = fieldTree((input ? design?.arriving : design?.inputs[0]?.fields) ?? [], keys);
+  const [search, setSearch] = useState("");
+  const found = nodes.filter((node) => matchesSearch(search, ...pathsOf(node)));
+  const [shownCount, showMore] = useShownCount(found.length);
+  const shown = found.filter(
+    (node, index) =>
+      index < shownCount ||
+      (!node.observed && index === found.length - 1) ||
+      within(props.problems, ...pathsOf(node)).length > 0,
+  );
   const add = <AddButton item="field" onClick={() => setAdding(true)} />;
 
   return (
@@ -147,8 +157,11 @@ export function FieldsEditor(props: ControlProps) {
         </Autodetect>
       )}
       {!readOnly && !input && <div className={classes.buttons}>{add}</div>}
-      <div className={classes.fields}>
-        {nodes.map((node) => (
+      <div className={own.fields}>
+        {(nodes.length > 12 || search) && (
+          <SearchInput label="Search fields" value={search} onChange={setSearch} w="100%" />
+        )}
+        {shown.map((node) => (
           <FieldRow
             key={node.path}
             node={node}
@@ -159,6 +172,7 @@ export function FieldsEditor(props: ControlProps) {
             editor={props}
           />
         ))}
+        {showMore}
         {nodes.length === 0 && (
           <p className={classes.empty}>No fields yet. Rows pass with whatever fields they have.</p>
         )}

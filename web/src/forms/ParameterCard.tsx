@@ -8,6 +8,7 @@ import { confirm, IconButton, plural, StatusBadge } from "../ui";
 import { isGiven, scalarOf } from "./descriptors";
 import { focusWithin } from "./EntryParts";
 import classes from "./forms.module.css";
+import own from "./parameters.module.css";
 import type { Declared } from "./parameters";
 import { Problems } from "./Problems";
 import { storedPlaceholder } from "./SecretControl";
@@ -32,7 +33,7 @@ function Uses({ uses }: { uses: Schemas["ParameterUse"][] }) {
     showPane({ kind: "stage", option: option.split(".")[0] });
   };
   return (
-    <p className={classes.uses}>
+    <p className={own.uses}>
       {uses.length > 0 ? "Used by" : "Nothing uses it yet."}
       {uses.map((use, index) => (
         <Anchor key={index} component="button" size="xs" onClick={() => go(use)}>
@@ -84,10 +85,10 @@ export function ParameterCard({ declared, stored, pending, onType, isUnset, isFo
       ref={card}
       role="group"
       aria-label={`Parameter ${name}`}
-      className={classes.parameter}
+      className={own.parameter}
       data-focused={isFocused || undefined}
     >
-      <div className={classes.parameterHead}>
+      <div className={own.parameterHead}>
         {isSensitive && <IconLock size={14} aria-hidden />}
         <Text ff="monospace" size="sm" fw={600} truncate mr="auto">
           {name}
@@ -129,7 +130,7 @@ export function ParameterCard({ declared, stored, pending, onType, isUnset, isFo
           />
         )}
       </div>
-      <div className={classes.parameterFoot}>
+      <div className={own.parameterFoot}>
         {stored && <Uses uses={stored.used_by} />}
         <Switch
           label="Sensitive"
