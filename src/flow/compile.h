@@ -39,6 +39,8 @@ class CompiledFlow {
   std::string default_state_folder() const;
   // The plan, then each path from an input to an output with its delivery guarantee.
   std::string explain() const;
+  // In place of the flow's setting.
+  void start_output(const OutputStart& start) { flow_.settings.start = {start}; }
   // The flow's settings take the place of those in `options`.
   RunReport run(RunOptions options) &&;
 

@@ -42,26 +42,26 @@ class Client:
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         return self.server.request(method, target, data, self.headers | (headers or {}))
 
-    def call(self, method, path, body=None, *, status=None, **query):
+    def call(self, method, path, body=None, /, *, status=None, **query):
         """Returns the JSON answer. The status must be the given one, or else one of success."""
         reply = self.send(method, path, body, query)
         is_right = reply.status == status if status else 200 <= reply.status < 300
         assert is_right, f"{method} {path}: {reply.status} {reply.body[:2000]}"
         return reply.json
 
-    def get(self, path, **options):
+    def get(self, path, /, **options):
         return self.call("GET", path, **options)
 
-    def post(self, path, body=None, **options):
+    def post(self, path, body=None, /, **options):
         return self.call("POST", path, body, **options)
 
-    def put(self, path, body=None, **options):
+    def put(self, path, body=None, /, **options):
         return self.call("PUT", path, body, **options)
 
-    def patch(self, path, body=None, **options):
+    def patch(self, path, body=None, /, **options):
         return self.call("PATCH", path, body, **options)
 
-    def delete(self, path, **options):
+    def delete(self, path, /, **options):
         return self.call("DELETE", path, **options)
 
     def draft(self, text, name="flow"):

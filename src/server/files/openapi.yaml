@@ -71,7 +71,7 @@ paths:
       operationId: uploadFile
       summary: Writes a file, whole or not at all, with the folders on its way
       x-role: editor
-      x-max-body: 268435456
+      x-max-body: 4294967296
       parameters:
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: overwrite, in: query, description: Replaces a file of that name, schema: {type: boolean}}

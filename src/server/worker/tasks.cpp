@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "server/files/files.h"
+#include "server/jobs/protocol.h"
 #include "server/resources/probe.h"
 #include "server/sessions/sessions.h"
 
@@ -9,9 +11,8 @@ namespace penstock::server {
 
 Task find_task(std::string_view name) {
   static const std::map<std::string_view, Task> tasks = {
-      {"session", run_session},
-      {"test_connection", test_connection},
-      {"generate", generate_task},
+      {"file_rows", read_rows_task},        {"job", run_job_task},       {"session", run_session},
+      {"test_connection", test_connection}, {"generate", generate_task},
   };
   const auto found = tasks.find(name);
   return found == tasks.end() ? nullptr : found->second;

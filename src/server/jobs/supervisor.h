@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "server/drafts/drafts.h"
+#include "server/jobs/job_run.h"
+
+namespace penstock::server {
+
+// Holds the run of each job that has one. The store has the statuses, so a new server finds out which to resume.
+class Supervisor final : public Service {
+ public:
+  explicit Supervisor(Server& server) : server_(server) {}
+
+  void start() override;
+  void wind_down() override;
+  void deleting_draft(const Workspace& workspace, const std::string& draft_id) override;
+
+  // Throws an ApiError if it is under way.
+  void start_job(const Workspace& workspace, const std::string& id, const Draft& draft, const JobSettings& settings,
+                 const JobStart& start);
+  void stop_job(const std::string& id);
+  // Waits for its worker to end.
+  void delete_job(const Workspace& workspace, const std::string& id);
+  // Null if the store has the latest figures.
+  std::shared_ptr<const JobRun> run_of(const std::string& id);
+
+ private:
+  Server& server_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<JobRun>> runs_;
+};
+
+}  // namespace penstock::server
