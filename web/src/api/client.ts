@@ -11,7 +11,7 @@ export class ApiError extends Error {
   readonly body: unknown;
 
   constructor(status: number, body: unknown) {
-    const { message, hint } = (typeof body === "object" && body ? body : {}) as Partial<Schemas["Problem"]>;
+    const { message, hint } = (typeof body === "object" && body ? body : {}) as Partial<Schemas["Refusal"]>;
     super(message ?? `The server answered with status ${status}`);
     this.status = status;
     this.hint = hint || undefined;
