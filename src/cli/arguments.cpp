@@ -175,7 +175,10 @@ void add_serve_options(CLI::App& serve, ServerArguments& to) {
 }
 
 void add_access_options(CLI::App& access, ServerArguments& to) {
-  access.add_option("KIND", to.access, "link or token")->check(CLI::IsMember({"link", "token"}))->option_text(" ")->required();
+  access.add_option("KIND", to.access, "link or token")
+      ->check(CLI::IsMember({"link", "token"}))
+      ->option_text(" ")
+      ->required();
   add_data_folder(access, to);
   add_value(access, "--user", to.user, "NAME", "For whom (default: the first owner)");
 }

@@ -9,7 +9,8 @@
 namespace penstock::server {
 
 void Call::read_body(const std::function<void(std::string_view)>& receive) const {
-  const ApiError too_large(Status::too_large, fmt::format("The request is over its limit of {}", format_size(max_body)));
+  const ApiError too_large(Status::too_large,
+                           fmt::format("The request is over its limit of {}", format_size(max_body)));
   if (uint64_t declared = 0; absl::SimpleAtoi(request.header("content-length"), &declared) && declared > max_body)
     throw ApiError(too_large);
   uint64_t size = 0;

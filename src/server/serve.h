@@ -19,7 +19,7 @@ struct ServeOptions {
 struct Greeting {
   std::string url;
   std::string data_folder;
-  std::string login_link;  // Only while no owner has a password.
+  std::string login_link;   // Only while no owner has a password.
   bool is_exposed = false;  // Other machines can reach it, with no TLS.
 };
 

@@ -81,6 +81,15 @@ def penstock(tmp_path):
     return Penstock(tmp_path / "work", tmp_path / "state")
 
 
+@pytest.fixture
+def server(penstock):
+    from server_support import Server  # It imports this module in turn.
+
+    running = Server(penstock).start()
+    yield running
+    running.finish()
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of data and conformance cases that lies beside the checkout."""

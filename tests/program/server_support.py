@@ -1,4 +1,4 @@
-"""A running `penstock serve`, and calls to it. Test files import the `server` fixture from here."""
+"""A running `penstock serve`, and calls to it."""
 
 import http.client
 import json

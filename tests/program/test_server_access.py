@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from server_support import server  # noqa: F401
 
 # What each caller may do, in the terms of x-role.
 MAY = {
@@ -51,8 +50,8 @@ def caller(server, name):
         server.post("/api/workspaces", {"name": "other"})
         return server.member("admin", "stranger", "other")
     if name == "send-only key":
-        server.post("/hubs", {"name": "calls"})
-        return server.bearer(server.post("/hubs/calls/keys", {"name": "key"})["secret"])
+        server.post("/topics", {"name": "calls"})
+        return server.bearer(server.post("/topics/calls/keys", {"name": "key"})["secret"])
     if name == "owner's viewer token":
         token = {"name": "token", "workspace": "default", "role": "viewer"}
         return server.bearer(server.post("/api/account/tokens", token)["secret"])
@@ -75,8 +74,12 @@ def test_each_role_may_call_its_operations_and_no_others(server, name):
 
 def test_viewers_change_nothing(server):
     """Beside GET, they have only the operations that send a flow's text or a request in a body, and store neither."""
-    others = {spec["operationId"] for method, _, spec in operations(server) if method != "GET" and spec.get("x-role") == "viewer"}
-    assert others <= {"checkFlow", "previewStage", "planFlow"}
+    others = {
+        spec["operationId"]
+        for method, _, spec in operations(server)
+        if method != "GET" and spec.get("x-role") == "viewer"
+    }
+    assert others <= {"checkDraft", "previewStage", "planDraft"}
 
 
 def test_one_workspace_cannot_reach_anothers_draft(server):

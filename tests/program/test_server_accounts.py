@@ -2,8 +2,6 @@
 
 import stat
 
-from server_support import server  # noqa: F401
-
 PASSWORD = "correct horse battery"
 
 
@@ -53,7 +51,9 @@ def test_a_new_password_needs_the_old_and_ends_other_sessions(server):
 
 def test_guesses_are_limited(server):
     server.post("/api/users", {"name": "analyst", "password": PASSWORD})
-    wrong = [server.anonymous.post("/api/login", {"user": "analyst", "password": "guess"}, status=401) for _ in range(5)]
+    wrong = [
+        server.anonymous.post("/api/login", {"user": "analyst", "password": "guess"}, status=401) for _ in range(5)
+    ]
     assert wrong[0] == server.anonymous.post("/api/login", {"user": "absent", "password": "guess"}, status=401)
     refusal = server.anonymous.post("/api/login", {"user": "Analyst", "password": PASSWORD}, status=429)
     assert "Try again in" in refusal["hint"]

@@ -2,8 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from server_support import server  # noqa: F401
-
 TEXT = "# Ünïcode, and a comment\r\npenstock: 1\nsteps: {a: {type: filter, where: 'n > 9007199254740993'}}\n"
 
 
@@ -26,7 +24,9 @@ def test_text_that_is_not_yaml_is_saved_too(server):
 def test_of_editors_who_save_at_once_one_wins_and_the_rest_are_told(server):
     draft = server.draft(TEXT)
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda n: server.send("PUT", f"/drafts/{draft}", {"text": f"# {n}", "revision": 1}), range(8)))
+        replies = list(
+            pool.map(lambda n: server.send("PUT", f"/drafts/{draft}", {"text": f"# {n}", "revision": 1}), range(8))
+        )
     assert sorted(reply.status for reply in replies) == [200] + [409] * 7
     winner = next(n for n, reply in enumerate(replies) if reply.status == 200)
     saved = server.get(f"/drafts/{draft}")

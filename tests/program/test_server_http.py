@@ -7,7 +7,7 @@ import ssl
 import subprocess
 
 import pytest
-from server_support import Server, W, server  # noqa: F401
+from server_support import Server, W
 
 
 def test_the_web_app_is_embedded_and_names_no_other_host(server):

@@ -15,10 +15,9 @@ constexpr std::string_view by_link = "link";
 
 Response with_cookie(Response response, const Call& call, std::string_view secret, Duration lifetime) {
   const bool is_secure = call.server.url.starts_with("https") || call.request.header("origin").starts_with("https");
-  response.headers.emplace_back(
-      "Set-Cookie", fmt::format("{}={}; Path=/api; Max-Age={}; HttpOnly; SameSite=Strict{}",
-                                session_cookie_name(call.server), secret, lifetime / one_second,
-                                is_secure ? "; Secure" : ""));
+  response.headers.emplace_back("Set-Cookie", fmt::format("{}={}; Path=/api; Max-Age={}; HttpOnly; SameSite=Strict{}",
+                                                          session_cookie_name(call.server), secret,
+                                                          lifetime / one_second, is_secure ? "; Secure" : ""));
   return response;
 }
 

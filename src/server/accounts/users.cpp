@@ -8,8 +8,9 @@ namespace penstock::server {
 namespace {
 
 Response list_users(Call& call) {
-  Json users = call.server.store.all("SELECT name, is_owner, password_hash IS NOT NULL AS has_password, created "
-                                     "FROM users ORDER BY name");
+  Json users = call.server.store.all(
+      "SELECT name, is_owner, password_hash IS NOT NULL AS has_password, created "
+      "FROM users ORDER BY name");
   for (Json& user : users) user["has_password"] = user["has_password"] == 1;
   return json_response(users);
 }
@@ -42,7 +43,8 @@ void add_user_operations(Router& router) {
   router.on("listUsers", list_users);
   router.on("createUser", create_user);
   router.on("changeUser", [](Call& call) {
-    return change_user(call, "UPDATE users SET is_owner = ? WHERE name = ?", {call.body["is_owner"], call.path("user")});
+    return change_user(call, "UPDATE users SET is_owner = ? WHERE name = ?",
+                       {call.body["is_owner"], call.path("user")});
   });
   router.on("deleteUser",
             [](Call& call) { return change_user(call, "DELETE FROM users WHERE name = ?", {call.path("user")}); });

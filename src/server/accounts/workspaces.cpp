@@ -53,7 +53,8 @@ std::string allowable_folder(const Server& server, const std::string& path) {
 
 Response set_allowed_folders(Call& call) {
   Json folders = Json::array();
-  for (const Json& path : call.body["folders"]) folders.push_back(allowable_folder(call.server, path.get<std::string>()));
+  for (const Json& path : call.body["folders"])
+    folders.push_back(allowable_folder(call.server, path.get<std::string>()));
   call.server.store.run("UPDATE workspaces SET allowed_folders = ? WHERE name = ?",
                         {to_text(folders), call.workspace.name});
   return describe(call.server.workspace(call.workspace.name));
@@ -71,7 +72,8 @@ Response set_member(Call& call) {
 }
 
 Response remove_member(Call& call) {
-  call.server.store.run("DELETE FROM members WHERE workspace = ? AND user = ?", {call.workspace.name, call.path("user")});
+  call.server.store.run("DELETE FROM members WHERE workspace = ? AND user = ?",
+                        {call.workspace.name, call.path("user")});
   return no_content();
 }
 

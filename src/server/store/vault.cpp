@@ -30,7 +30,8 @@ Vault::Vault(std::string key_path) : key_path_(std::move(key_path)) {
     write_private_file(key_path_, fresh);
   }
   const std::string key = read_whole(files, key_path_, key_.size(), "a key's size");
-  if (key.size() != key_.size()) throw Error::failure(fmt::format("{} is damaged", key_path_), "Restore it from a backup.");
+  if (key.size() != key_.size())
+    throw Error::failure(fmt::format("{} is damaged", key_path_), "Restore it from a backup.");
   std::ranges::copy(key, key_.begin());
 }
 

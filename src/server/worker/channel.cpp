@@ -36,8 +36,8 @@ std::optional<Json> Channel::receive(Duration patience) {
     if (is_closed_) return std::nullopt;
     const Duration left = std::max<Duration>(deadline - monotonic_ticks(), 0);
     pollfd waiting{.fd = descriptor_, .events = POLLIN};
-    const int ready =
-        ::poll(&waiting, 1, patience == forever ? -1 : static_cast<int>((left + one_millisecond - 1) / one_millisecond));
+    const int ready = ::poll(
+        &waiting, 1, patience == forever ? -1 : static_cast<int>((left + one_millisecond - 1) / one_millisecond));
     if (ready == 0) return std::nullopt;
     if (ready < 0) continue;
     std::array<char, 65'536> piece;

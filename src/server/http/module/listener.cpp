@@ -24,7 +24,8 @@ Request translate(const httplib::Request& from) {
   for (const auto segment : path | std::views::split('/') | std::views::drop(1))
     request.path.push_back(httplib::decode_path_component({segment.begin(), segment.end()}));
   request.query.insert(from.params.begin(), from.params.end());
-  for (const auto& [name, value] : from.headers) request.headers.emplace(httplib::detail::case_ignore::to_lower(name), value);
+  for (const auto& [name, value] : from.headers)
+    request.headers.emplace(httplib::detail::case_ignore::to_lower(name), value);
   return request;
 }
 
@@ -62,7 +63,7 @@ class HttpListener final : public Listener {
     server_->set_payload_max_length(size_t{4} << 30);  // Each operation has its own, lower limit.
     server_->new_task_queue = [] { return new httplib::ThreadPool(idle_threads, most_threads, most_waiting); };
     errno = 0;
-    port_ = options.port == 0                                  ? server_->bind_to_any_port(options.host)
+    port_ = options.port == 0                                   ? server_->bind_to_any_port(options.host)
             : server_->bind_to_port(options.host, options.port) ? options.port
                                                                 : -1;
     if (port_ < 0) throw std::runtime_error(errno == 0 ? "there is no such address" : std::strerror(errno));
