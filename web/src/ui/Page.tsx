@@ -42,6 +42,6 @@ export function Page({ title, description, actions, fill, children }: PageProps)
 }
 
 /** The raised surface on which a page's table, tree or form lies. */
-export function Panel(props: BoxProps & { children?: ReactNode }) {
-  return <Box className={classes.panel} {...props} />;
+export function Panel({ className = "", ...props }: BoxProps & { children?: ReactNode }) {
+  return <Box className={`${classes.panel} ${className}`} {...props} />;
 }

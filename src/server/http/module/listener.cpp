@@ -111,7 +111,9 @@ class HttpListener final : public Listener {
       return is_read;
     };
     translate(handler_(request), to);
-    if (!is_read) to.set_header("Connection", "close");
+    // With no length given, the library would discard what follows, the next request included, as this one's body.
+    const bool has_no_length = from.method != "GET" && !has_body && !from.has_header("Content-Length");
+    if (!is_read || has_no_length) to.set_header("Connection", "close");
   }
 
   std::unique_ptr<httplib::Server> server_;
