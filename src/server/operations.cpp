@@ -12,6 +12,8 @@ void add_operations(Router& router) {
   add_draft_operations(router);
   add_file_operations(router);
   add_job_operations(router);
+  add_catalog_operations(router);
+  add_preview_operations(router);
   add_parameter_operations(router);
   add_resource_operations(router);
   add_session_operations(router);

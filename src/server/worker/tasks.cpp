@@ -4,6 +4,7 @@
 
 #include "server/files/files.h"
 #include "server/jobs/protocol.h"
+#include "server/preview/tasks.h"
 #include "server/resources/probe.h"
 #include "server/sessions/sessions.h"
 
@@ -11,8 +12,11 @@ namespace penstock::server {
 
 Task find_task(std::string_view name) {
   static const std::map<std::string_view, Task> tasks = {
-      {"file_rows", read_rows_task},        {"job", run_job_task},       {"session", run_session},
-      {"test_connection", test_connection}, {"generate", generate_task},
+      {"file_rows", read_rows_task}, {"job", run_job_task},
+      {"session", run_session},      {"test_connection", test_connection},
+      {"generate", generate_task},   {"session", run_session},
+      {"preview", preview_task},     {"test_connection", test_connection},
+      {"generate", generate_task},
   };
   const auto found = tasks.find(name);
   return found == tasks.end() ? nullptr : found->second;
