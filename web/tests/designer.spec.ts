@@ -153,3 +153,31 @@ test("of two editors, neither overwrites the other", async ({ page, context, ser
     flow.replaceAll("split", "theirs").replace("report", "mine"),
   );
 });
+
+test("a password typed into the YAML comes back as a parameter", async ({ page, server, openDraft }) => {
+  const id = await openDraft(flow);
+  await showView(page, "YAML");
+  const yaml = page.getByRole("textbox", { name: "Flow YAML" });
+  await yaml.fill(`${flow}connections:\n  broker: {type: kafka, brokers: localhost, user: me, password: planted-secret}\n`);
+  expect(await savedText(page, server, id)).not.toContain("planted-secret");
+  await expect(yaml).toContainText("sensitive: true");
+  await expect(yaml).not.toContainText("planted-secret");
+});
+
+test("a viewer can look but not change", async ({ page, server, openDraft }) => {
+  const id = await openDraft(flow);
+  await expect(tile(page, "trips")).toBeVisible();
+  await ok(server.api.POST("/api/users", { body: { name: "reader" } }));
+  const membership = { params: { path: { ...path, user: "reader" } }, body: { role: "viewer" as const } };
+  await ok(server.api.PUT("/api/workspaces/{workspace}/members/{user}", membership));
+  await page.goto(server.loginLink("reader"));
+  await page.waitForURL("**/w/**");
+  await page.goto(`/w/default/drafts/${id}`);
+
+  await expect(page.getByRole("status", { name: "Save status" })).toHaveText("View only");
+  await tile(page, "trips").click();
+  await page.keyboard.press("Delete");
+  await tile(page, "trips").click({ button: "right" });
+  await expect(page.getByRole("menuitem", { name: "Delete" })).toBeDisabled();
+  await expect(page.getByRole("button", { name: /^(Save|Add after .*)$/ })).toHaveCount(0);
+});
