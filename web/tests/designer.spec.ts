@@ -149,16 +149,16 @@ test("of two editors, neither overwrites the other", async ({ page, context, ser
   await expect(other.getByRole("heading", { name: "Test flow (my copy)" })).toBeVisible();
   await expect(tile(other, "late")).toBeVisible();
   expect((await stored(server, id)).text).toBe(winner);
-  expect(winner).toBe(
-    flow.replaceAll("split", "theirs").replace("report", "mine"),
-  );
+  expect(winner).toBe(flow.replaceAll("split", "theirs").replace("report", "mine"));
 });
 
 test("a password typed into the YAML comes back as a parameter", async ({ page, server, openDraft }) => {
   const id = await openDraft(flow);
   await showView(page, "YAML");
   const yaml = page.getByRole("textbox", { name: "Flow YAML" });
-  await yaml.fill(`${flow}connections:\n  broker: {type: kafka, brokers: localhost, user: me, password: planted-secret}\n`);
+  await yaml.fill(
+    `${flow}connections:\n  broker: {type: kafka, brokers: localhost, user: me, password: planted-secret}\n`,
+  );
   expect(await savedText(page, server, id)).not.toContain("planted-secret");
   await expect(yaml).toContainText("sensitive: true");
   await expect(yaml).not.toContainText("planted-secret");

@@ -157,7 +157,7 @@ function Surface({ diagram, types }: CanvasProps) {
       className={classes.canvas}
       onContextMenu={onContextMenu}
       onDragEnter={acceptStage}
- onDragOver={acceptStage}
+      onDragOver={acceptStage}
       onDrop={onDrop}
     >
       <ReactFlow

@@ -20,15 +20,23 @@ function GroupMenu({ title, role, types }: StageGroup) {
   // Once a stage is chosen, the focus belongs to its tile.
   const [state, setState] = useState<"closed" | "open" | "dragging" | "chosen">("closed");
   return (
-    <Menu opened={state === "open" || state === "dragging"} onChange={(opened) => setState(opened ? "open" : "closed")} returnFocus={state !== "chosen"} closeOnItemClick={false} position="bottom-start" width={340} transitionProps={{ duration: 0 }}>
+    <Menu
+      opened={state === "open" || state === "dragging"}
+      onChange={(opened) => setState(opened ? "open" : "closed")}
+      returnFocus={state !== "chosen"}
+      closeOnItemClick={false}
+      position="bottom-start"
+      width={340}
+      transitionProps={{ duration: 0 }}
+    >
       <Menu.Target>
         <Button
           variant="subtle"
           color="gray"
           size="compact-sm"
           className={classes.group}
- data-role={role}
- title={title}
+          data-role={role}
+          title={title}
           disabled={readOnly}
           leftSection={<StageIcon role={role} type={types[0]?.name ?? ""} size={20} />}
           rightSection={<IconChevronDown size={12} aria-hidden />}
@@ -44,7 +52,10 @@ function GroupMenu({ title, role, types }: StageGroup) {
             draggable
             // An item's own handler would cancel the drag.
             onMouseDown={noop}
-            onClick={() => { setState("chosen"); commands.add(type, { after: commands.firstSource(selected) }); }}
+            onClick={() => {
+              setState("chosen");
+              commands.add(type, { after: commands.firstSource(selected) });
+            }}
             onDragStart={({ dataTransfer }) => dataTransfer.setData(stageDragFormat, typeKey(type))}
             onDrag={() => setState("dragging")}
             onDragEnd={() => setState("chosen")}
