@@ -17,16 +17,6 @@ die() {
   exit "${2:-1}"
 }
 
-# Prints a command as one would type it, then runs it.
-show() {
-  local word line='$'
-  for word; do
-    if [[ $word == *[\ *]* ]]; then line+=" '$word'"; else line+=" $word"; fi
-  done
-  printf '%s\n' "$line" >&2
-  "$@"
-}
-
 # locked NAME CMD... runs a command or function while holding a lock that every checkout shares.
 locked() (
   exec 9>"$cache/$1.lock"

@@ -1,4 +1,4 @@
-# Finds cloned SIM cards as the calls are made. Start these in two terminals, in either order:
+# Start these in two terminals, in either order:
 #
 #   penstock generate calls --rate 1000/h --fraud 0.2 --duration 2h -o hub://calls
 #   penstock run live.flow.yaml -p target=found
@@ -6,14 +6,17 @@
 # Stop the job or kill it, and run it again: each pair of calls is still written once.
 penstock: 1
 name: live-fraud
+label: Fraud detection
+description: Finds cloned SIM cards as calls are made, with a SQL join of the stream to itself.
 parameters:
   topic: {default: calls}
   target: {}
 inputs:
-  CallStream: {type: hub, topic: "${topic}"}
+  CallStream: {type: hub, label: Phone calls, topic: "${topic}"}
 steps:
   fraud:
     type: sql
+    label: Find cloned SIMs
     from: CallStream
     query: |
       SELECT System.Timestamp() AS Time, earlier.CallingIMSI,
@@ -24,4 +27,8 @@ steps:
         ON earlier.CallingIMSI = later.CallingIMSI AND DATEDIFF(second, earlier, later) BETWEEN 1 AND 5
       WHERE earlier.SwitchNum <> later.SwitchNum
 outputs:
-  found: {type: file, from: fraud, path: "${target}/{date}/", max_age: 10s}
+  found: {type: file, label: Suspicious calls, from: fraud, path: "${target}/{date}/", max_age: 10s}
+layout:
+  CallStream: [0, 0]
+  fraud: [288, 0]
+  found: [576, 0]

@@ -1,10 +1,10 @@
-# Critical syslog events from one Kafka topic to another: Avro in, JSON out, each event exactly once.
-#
 #   penstock run critical.flow.yaml -p brokers=localhost:9092 -p registry=http://localhost:8081
 #
 # For a cluster that asks who is there, add a user, and give the password with --param-file password=FILE.
 penstock: 1
 name: critical-syslog
+label: Kafka filter to Kafka
+description: "Critical syslog events from one Kafka topic to another: Avro in, JSON out, each event exactly once."
 parameters:
   brokers: {default: "localhost:9092"}
   registry: {description: The URL of the schema registry}
@@ -20,10 +20,15 @@ connections:
 inputs:
   syslog:
     connection: cluster
+    label: Syslog events
     topic: "${source}"
     format: avro
     registry: {url: "${registry}", api: "${registry_api}"}
 steps:
   critical: {type: sql, label: Filter events, from: {FLOWFILE: syslog}, query: "${rule}"}
 outputs:
-  alerts: {connection: cluster, from: critical, topic: "${target}", format: json}
+  alerts: {connection: cluster, label: Critical events, from: critical, topic: "${target}", format: json}
+layout:
+  syslog: [0, 0]
+  critical: [288, 0]
+  alerts: [576, 0]

@@ -1,21 +1,23 @@
-# Tolls by state: over the last ten seconds at every car, and in windows of three minutes.
-#
 #   penstock generate tolls --rows 10000 -o tolls.jsonl
 #   penstock run revenue.flow.yaml -p entries=tolls.jsonl -p target=out
 penstock: 1
+label: Toll revenue with no code
+description: "Sums tolls by state on two branches: over the last ten seconds at every car, and in windows of three minutes."
 parameters: {entries: {}, target: {}}
 inputs:
   entries: {dataset: entries}
 steps:
   running:
     type: aggregate
+    label: Last ten seconds
     from: entries
     aggregates: {RecentToll: {function: sum, field: TollAmount}}
     by: [State]
     over: 10s
-  brief: {type: manage_fields, from: running, keep: [LicensePlate, State, RecentToll]}
+  brief: {type: manage_fields, label: Choose fields, from: running, keep: [LicensePlate, State, RecentToll]}
   windows:
     type: group_by
+    label: Every three minutes
     from: entries
     by: [State]
     aggregates:
@@ -24,5 +26,12 @@ steps:
       Median: {function: percentile_continuous, field: TollAmount, fraction: 0.5}
     window: {type: tumbling, size: 3m}
 outputs:
-  recent: {type: file, from: brief, path: "${target}/recent.jsonl"}
-  totals: {type: file, from: windows, path: "${target}/totals.jsonl"}
+  recent: {type: file, label: Running sums, from: brief, path: "${target}/recent.jsonl"}
+  totals: {type: file, label: Totals by state, from: windows, path: "${target}/totals.jsonl"}
+layout:
+  entries: [0, 60]
+  running: [288, 0]
+  brief: [576, 0]
+  recent: [864, 0]
+  windows: [288, 120]
+  totals: [864, 120]
