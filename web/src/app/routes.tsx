@@ -5,14 +5,9 @@ import { ErrorPage, NotFoundPage } from "./ErrorPage";
 import { Frame } from "./Frame";
 import { Home } from "./Home";
 
-const pages = import.meta.glob<Record<string, ComponentType>>(["../*/*Page.tsx", "!../{app,ui}/*"]);
-
-/** Loads the component NAME of the file FOLDER/NAME.tsx when its route is first visited. */
-function page(folder: string, name: string) {
-  return async () => {
-    const module = await pages[`../${folder}/${name}.tsx`]?.();
-    return { Component: module?.[name] ?? module?.default ?? NotFoundPage };
-  };
+/** Loads a page's code when its route is first visited. */
+function page<Name extends string>(load: () => Promise<Record<NoInfer<Name>, ComponentType>>, name: Name) {
+  return async () => ({ Component: (await load())[name] });
 }
 
 export const router = createBrowserRouter([
@@ -21,7 +16,7 @@ export const router = createBrowserRouter([
     HydrateFallback: Loading,
     children: [
       { path: "/", Component: Home },
-      { path: "/login", lazy: page("login", "LoginPage") },
+      { path: "/login", lazy: page(() => import("../login/LoginPage"), "LoginPage") },
       {
         path: "/w/:workspace",
         Component: Frame,
@@ -30,15 +25,15 @@ export const router = createBrowserRouter([
             ErrorBoundary: ErrorPage,
             children: [
               { index: true, element: <Navigate to="gallery" replace /> },
-              { path: "gallery", lazy: page("gallery", "GalleryPage") },
-              { path: "drafts", lazy: page("drafts", "DraftsPage") },
-              { path: "drafts/:draft", lazy: page("designer", "DesignerPage") },
-              { path: "jobs", lazy: page("jobs", "JobsPage") },
-              { path: "jobs/:job", lazy: page("jobs", "JobPage") },
-              { path: "connections", lazy: page("connections", "ConnectionsPage") },
-              { path: "hubs", lazy: page("hubs", "HubsPage") },
-              { path: "files", lazy: page("files", "FilesPage") },
-              { path: "settings", lazy: page("settings", "SettingsPage") },
+              { path: "gallery", lazy: page(() => import("../gallery/GalleryPage"), "GalleryPage") },
+              { path: "drafts", lazy: page(() => import("../drafts/DraftsPage"), "DraftsPage") },
+              { path: "drafts/:draft", lazy: page(() => import("../designer/DesignerPage"), "DesignerPage") },
+              { path: "jobs", lazy: page(() => import("../jobs/JobsPage"), "JobsPage") },
+              { path: "jobs/:job", lazy: page(() => import("../jobs/JobPage"), "JobPage") },
+              { path: "connections", lazy: page(() => import("../connections/ConnectionsPage"), "ConnectionsPage") },
+              { path: "hubs", lazy: page(() => import("../hubs/HubsPage"), "HubsPage") },
+              { path: "files", lazy: page(() => import("../files/FilesPage"), "FilesPage") },
+              { path: "settings", lazy: page(() => import("../settings/SettingsPage"), "SettingsPage") },
               { path: "*", Component: NotFoundPage },
             ],
           },
