@@ -17,6 +17,7 @@ void add_operations(Router& router) {
   add_parameter_operations(router);
   add_resource_operations(router);
   add_session_operations(router);
+  add_gallery_operations(router);
 }
 
 }  // namespace penstock::server

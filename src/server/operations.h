@@ -19,6 +19,7 @@ void add_preview_operations(Router& router);
 void add_parameter_operations(Router& router);
 void add_resource_operations(Router& router);
 void add_session_operations(Router& router);
+void add_gallery_operations(Router& router);
 
 void add_operations(Router& router);
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from datetime import datetime
 
 import pyarrow.parquet
-from server_support import server, wait_for  # noqa: F401
+from live_support import wait_until
 
 
 def use(server, template, name="Mine", **body):
@@ -28,9 +28,9 @@ def run(server, template, until=None):
     if until:
         rows = until()
         assert rows > 20
-        wait_for(lambda: state()["rows_written"] >= rows)
+        wait_until(lambda: state()["rows_written"] >= rows)
         server.post(f"/jobs/{job}/stop")
-    wait_for(lambda: state()["status"] == ("stopped" if until else "finished"))
+    wait_until(lambda: state()["status"] == ("stopped" if until else "finished"))
     assert state()["rows_rejected"] == 0
     return server.files / "output/mine"
 
@@ -45,7 +45,7 @@ def tolls(server):
 
 
 def rows_in(folder):
-    return [json.loads(line) for file in sorted(folder.rglob("*.jsonl")) for line in file.read_text().splitlines()]
+    return [json.loads(line) for file in sorted(folder.rglob("*.json*")) for line in file.read_text().splitlines()]
 
 
 def select(database, query):
