@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from server_support import wait_for
+from live_support import wait_until
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def run_job(server, draft):
     """Returns the job once it has ended."""
     job = server.post("/jobs", {"draft": draft})["id"]
     server.post(f"/jobs/{job}/start", {})
-    wait_for(lambda: server.get(f"/jobs/{job}")["job"]["status"] in ("finished", "failed"))
+    wait_until(lambda: server.get(f"/jobs/{job}")["job"]["status"] in ("finished", "failed"))
     return server.get(f"/jobs/{job}")["job"]
 
 

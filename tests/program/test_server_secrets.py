@@ -189,6 +189,7 @@ def test_a_secret_that_cannot_be_lifted_is_not_saved(server):
     assert server.get("/drafts") == []
     draft = server.draft("penstock: 1\nsteps: {s: {columns: {password: a}}}\n")
     assert save(server, draft, "[\nsteps: {s: {columns: {password: a}}}\n").startswith("[")
+    assert parameters(server, draft) == {}
 
 
 def test_a_planted_secret_shows_nowhere(server, registry):

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "server/guard/scalars.h"
 
 namespace penstock::server {
@@ -14,6 +15,7 @@ using flow::Item;
 using flow::Text;
 using Declared = ParameterFiller::Declared;
 
+constexpr size_t most_parameters = 1000;
 // Characters for private use. A flow that spells them out gains nothing over writing ${name}.
 constexpr std::string_view placeholder_start = "\uE000sensitive:";
 constexpr std::string_view placeholder_end = "\uE001";
@@ -57,7 +59,10 @@ std::optional<std::string> Declared::value() const {
 }
 
 std::vector<flow::Parameter> ParameterFiller::declare(const Item& declarations) {
-  declarations.as_map();
+  if (declarations.as_map().size() > most_parameters) {
+    throw Error::authoring("A flow on the server can have at most " + format_count(most_parameters, "parameter"),
+                           declarations.text.where);
+  }
   std::map<std::string, const ParameterValue*> given;
   for (const ParameterValue& value : values_) given[fold_name(value.name)] = &value;
   std::vector<flow::Parameter> parameters;

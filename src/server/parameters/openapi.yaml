@@ -6,7 +6,7 @@ paths:
       x-role: viewer
       responses:
         "200":
-          description: In the order of their declarations
+          description: In the order of their declarations. None while those cannot be read, as a check then says
           content:
             application/json:
               schema: {type: array, items: {$ref: "#/components/schemas/Parameter"}}

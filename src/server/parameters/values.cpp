@@ -65,9 +65,16 @@ std::map<std::string, Json> uses_in(const std::string& yaml) {
 Response list_parameters(Call& call) {
   const Draft draft = find_draft(call);
   const Contents contents = gather_contents(call.server, call.workspace, draft.text, draft.id);
-  std::map<std::string, Json> uses = uses_in(draft.text);
+  std::map<std::string, Json> uses;
+  std::vector<Declared> declarations;
   Json all = Json::array();
-  for (const Declared& declared : survey(contents)) {
+  try {
+    uses = uses_in(draft.text);
+    declarations = survey(contents);
+  } catch (const Error&) {
+    return json_response(all);
+  }
+  for (const Declared& declared : declarations) {
     const Json& used_by = uses[fold_name(declared.name.value)];
     Json parameter = {{"name", declared.name.value},
                       {"description", declared.description.value},
