@@ -59,7 +59,7 @@ steps:
   await showView(page, "Canvas");
   await tile(page, "trips").click();
   await page.getByRole("tab", { name: "Authoring errors" }).click();
-  await page.getByRole("row", { name: "long filter step Error" }).click();
+  await page.getByRole("row", { name: "long Filter Error" }).click();
   await expect(tile(page, "long")).toHaveAttribute("aria-current", "true");
 });
 
@@ -121,6 +121,8 @@ test("an input is watched live, sampled by time, downloaded and replaced by a fi
   const start = new Date(Date.now() + 1);
   await expect.poll(Date.now).toBeGreaterThan(start.getTime());
   await send(server, { door: "back" });
+  await expect(page.getByText("Paused", { exact: true })).toBeVisible();
+  await expect(live).toHaveText(["front"]);
   await button(page, "Resume").click();
   await expect(live).toHaveText(["back", "front"]);
   await button(page, "Back to the sample").click();

@@ -24,6 +24,8 @@ export interface GridViewProps {
   /** The first columns. Any other field gets one when a row that has it comes into view. */
   fields?: readonly FieldHint[];
   marksOf?: (index: number) => RowMarks;
+  /** A column to scroll to, whenever this changes. */
+  notable?: string;
   /** It is kept in view. */
   selected: number | undefined;
   /** Called with a row's index when it is clicked, or reached by keyboard. */
@@ -55,7 +57,16 @@ function moveFor({ key, ctrlKey, metaKey }: KeyboardEvent, page: number): [numbe
 const clamp = (index: number, count: number) => Math.max(0, Math.min(index, count - 1));
 
 /** The bare grid. Only the cells in view exist, and only their rows are parsed. */
-export function GridView({ rows, label, fields = noFields, marksOf, selected, onSelect, onOpen }: GridViewProps) {
+export function GridView({
+  rows,
+  label,
+  fields = noFields,
+  marksOf,
+  notable,
+  selected,
+  onSelect,
+  onOpen,
+}: GridViewProps) {
   const scroller = useRef<HTMLDivElement>(null);
   const cursorId = useId();
   const [widths] = useState(() => new Map<string, number>());
@@ -97,6 +108,11 @@ export function GridView({ rows, label, fields = noFields, marksOf, selected, on
   useEffect(() => {
     if (selected !== undefined) down.scrollToIndex(selected);
   }, [down, selected]);
+
+  const notableIndex = columns.findIndex(({ name }) => name === notable);
+  useEffect(() => {
+    if (notableIndex >= 0) across.scrollToIndex(notableIndex, { align: "center" });
+  }, [across, notableIndex]);
 
   function onKeyDown(event: KeyboardEvent) {
     const move = moveFor(event, Math.floor((scroller.current?.clientHeight ?? 0) / rowHeight) - 1);

@@ -28,7 +28,8 @@ const statuses = {
 export function GeneratorDialog({ topic: suggested, onClose }: { topic?: string; onClose: (topic?: string) => void }) {
   const { path, key } = useHub();
   const [kind, setKind] = useState<Generator["kind"]>("calls");
-  const [typedTopic, setTopic] = useState(suggested);
+  // Unless the user has one in mind, the topic is named for the kind.
+  const [typedTopic, setTopic] = useState(suggested === kind ? undefined : suggested);
   const [rate, setRate] = useInputState<number | string>(10);
   const [per, setPer] = useState<Generator["per"]>("second");
   const [fraud, setFraud] = useInputState<number | string>(0.2);

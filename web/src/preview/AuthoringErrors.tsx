@@ -2,12 +2,15 @@ import { Anchor, Table, Text } from "@mantine/core";
 import { IconCircleCheck } from "@tabler/icons-react";
 
 import type { Schemas } from "../api";
+import { fullTitle, typeOf } from "../designer/stageTypes";
 import { useFlow } from "../flow";
+import { useCatalog } from "../flow/catalog";
 import { EmptyState, Loading, StatusBadge } from "../ui";
 import classes from "./preview.module.css";
 
 export function AuthoringErrors() {
   const { check, stages, view, select, showPane, showView } = useFlow();
+  const types = useCatalog().data?.stages ?? [];
   if (!check) return <Loading />;
   if (check.problems.length === 0) {
     return (
@@ -41,6 +44,7 @@ export function AuthoringErrors() {
       <Table.Tbody>
         {check.problems.map((problem, index) => {
           const stage = stages.find(({ name }) => name === problem.stage);
+          const type = stage && typeOf(types, stage);
           const isError = problem.level === "error";
           return (
             <Table.Tr key={index} className={classes.problem} onClick={() => goTo(problem)}>
@@ -49,7 +53,7 @@ export function AuthoringErrors() {
                   {stage?.label ?? problem.stage ?? "The flow"}
                 </Anchor>
               </Table.Td>
-              <Table.Td>{stage && `${stage.type.replaceAll("_", " ")} ${stage.role}`}</Table.Td>
+              <Table.Td>{type ? fullTitle(type) : stage?.type}</Table.Td>
               <Table.Td>
                 <StatusBadge tone={isError ? "bad" : "warning"}>{isError ? "Error" : "Warning"}</StatusBadge>
               </Table.Td>

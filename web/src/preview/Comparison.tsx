@@ -2,27 +2,34 @@ import { useMemo, useState } from "react";
 
 import data from "../data/data.module.css";
 import { FieldTree } from "../data/FieldTree";
+import type { RowMarks } from "../data/GridRow";
 import { GridView } from "../data/GridView";
 import { parseRow } from "../data/json";
 import { RecordViewer } from "../data/RecordViewer";
-import { markedFields, Pairing } from "./pairing";
+import type { FieldHint } from "../data/table";
+import { firstMarked, markedFields, Pairing } from "./pairing";
 import classes from "./preview.module.css";
 import { describeCount, IfRows, type RowSet, SetChoice } from "./RowSets";
 import type { Preview } from "./usePreview";
 
 interface ComparisonProps {
   preview: Preview;
+  /** Follows the number of rows after. */
+  note?: string;
   showsBefore: boolean;
   showsDetails: boolean;
   onOpenDetails: () => void;
   onReveal: () => void;
 }
 
-const textsOf = (set: RowSet | undefined) => set?.rows.map(({ json }) => json) ?? [];
+function gridOf(set: RowSet | undefined, fields: FieldHint[] = [], marksOf?: (index: number) => RowMarks) {
+  return { rows: set?.rows.map(({ json }) => json) ?? [], fields, marksOf, notable: firstMarked(fields, marksOf) };
+}
+
 const emptySample = "Refresh once the input has data, or upload a file as its sample.";
 
 /** A stage's rows before and after. Choosing a row on one side chooses what it came from, or became, on the other. */
-export function Comparison({ preview, showsBefore, showsDetails, onOpenDetails, onReveal }: ComparisonProps) {
+export function Comparison({ preview, note, showsBefore, showsDetails, onOpenDetails, onReveal }: ComparisonProps) {
   const [input, setInput] = useState<string>();
   const [output, setOutput] = useState<string>();
   const [chosen, setChosen] = useState<{ side: "before" | "after"; index: number }>();
@@ -34,16 +41,8 @@ export function Comparison({ preview, showsBefore, showsDetails, onOpenDetails, 
     const pairing = pairs ? new Pairing(before, after) : undefined;
     return {
       pairing,
-      left: {
-        rows: textsOf(before),
-        fields: before && markedFields(before, after ? [after] : [], "removed"),
-        marksOf: pairing?.marksBefore,
-      },
-      right: {
-        rows: textsOf(after),
-        fields: after && markedFields(after, preview.before, "added"),
-        marksOf: pairing?.marksAfter,
-      },
+      left: gridOf(before, before && markedFields(before, after ? [after] : [], "removed"), pairing?.marksBefore),
+      right: gridOf(after, after && markedFields(after, preview.before, "added"), pairing?.marksAfter),
     };
   }, [preview, before, after]);
 
@@ -80,7 +79,7 @@ export function Comparison({ preview, showsBefore, showsDetails, onOpenDetails, 
           <div className={classes.caption}>
             {showsBefore && <b>After</b>}
             <SetChoice label="Output" sets={preview.after} chosen={after} onChange={setOutput} />
-            {after && describeCount(after)}
+            <span title={note}>{[after && describeCount(after), note].filter(Boolean).join(" · ")}</span>
           </div>
           <IfRows
             set={after}

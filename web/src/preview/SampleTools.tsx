@@ -4,7 +4,7 @@ import { useRef, useState } from "react";
 
 import { api, type Schemas, unwrap, useAction } from "../api";
 import { Tool } from "../data/Tool";
-import { downloadText, FormDialog, plural } from "../ui";
+import { downloadText, formatTime, FormDialog, plural } from "../ui";
 import { useDraftCall } from "./usePreview";
 
 export type SampleInfo = Schemas["SampleInfo"];
@@ -13,6 +13,13 @@ export function describeSample({ origin, file_name, rows, range }: SampleInfo): 
   if (origin === "upload") return `${plural(rows, "row")} of ${file_name ?? "an uploaded file"}`;
   if (origin === "reference") return `${plural(rows, "row")} of reference data`;
   return `${plural(rows, "sampled row")}${range?.start ? ` from ${range.start}` : ""}`;
+}
+
+/** Where a sample came from, for a place that has already told its size. */
+export function describeOrigin(info: SampleInfo | undefined): string | undefined {
+  if (info?.origin !== "input") return info?.file_name;
+  const when = info.range?.start ? `From ${formatTime(info.range.start)}` : `Sampled at ${formatTime(info.taken_at)}`;
+  return info.note ? `${when} · ${info.note}` : when;
 }
 
 interface SampleProps {

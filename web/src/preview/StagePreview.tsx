@@ -10,7 +10,7 @@ import { Comparison } from "./Comparison";
 import { Findings, WhyNot } from "./Findings";
 import { LivePreview } from "./LivePreview";
 import classes from "./preview.module.css";
-import { describeSample, SampleTools } from "./SampleTools";
+import { describeOrigin, describeSample, SampleTools } from "./SampleTools";
 import { fetchPreview, useDraftCall, usePreview } from "./usePreview";
 
 interface SampledProps {
@@ -35,13 +35,13 @@ function SampledPreview({ stage, reveal, onReveal, onGoLive }: SampledProps) {
   const isLive = check?.stages.some(({ name, live }) => name === stage.name && live);
   const samples = (answer?.samples.length ? answer : good)?.samples ?? [];
   const about = samples
-    .map((info) => `${isInput ? "" : `${info.input}: `}${describeSample(info)}${info.note ? ` (${info.note})` : ""}`)
+    .map((info) => `${info.input}: ${describeSample(info)}${info.note ? ` (${info.note})` : ""}`)
     .join(" · ");
   return (
     <div className={classes.pane}>
       <div className={classes.toolbar}>
         <div className={classes.summary} title={about}>
-          <b>{stage.label}</b> {about}
+          <b>{stage.label}</b> {!isInput && about}
         </div>
         <Findings preview={good} onReveal={() => onReveal(true)} />
         {reveal && (
@@ -74,6 +74,7 @@ function SampledPreview({ stage, reveal, onReveal, onGoLive }: SampledProps) {
         {good ? (
           <Comparison
             preview={good}
+            note={isInput ? describeOrigin(samples[0]) : undefined}
             showsBefore={showsBefore}
             showsDetails={showsDetails}
             onOpenDetails={() => setShowsDetails(true)}
