@@ -1,6 +1,7 @@
 """Drafts that run as jobs on the server."""
 
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -91,14 +92,16 @@ def open_files(server):
     return list((server.files / "out").glob("_tmp_*"))
 
 
-def worker_of(server):
-    """The id of the one process that this server has started."""
-    found = []
+def children_of(process):
     for status in Path("/proc").glob("[0-9]*/status"):
         with contextlib.suppress(OSError):
-            if f"\nPPid:\t{server.process.pid}\n" in status.read_text():
-                found.append(int(status.parent.name))
-    [worker] = found
+            if f"\nPPid:\t{process.pid}\n" in status.read_text():
+                yield int(status.parent.name)
+
+
+def worker_of(server):
+    """The id of the one process that this server has started."""
+    [worker] = wait_until(lambda: list(children_of(server.process)))
     return worker
 
 
@@ -199,6 +202,7 @@ def test_nothing_is_lost_or_repeated_through_kills_and_restarts(server):
     def kill_both():
         worker = worker_of(server)
         server.process.send_signal(signal.SIGSTOP)
+        os.waitpid(server.process.pid, os.WUNTRACED)
         os.kill(worker, signal.SIGKILL)
         kill_server()
 
@@ -221,27 +225,28 @@ def test_nothing_is_lost_or_repeated_through_kills_and_restarts(server):
     assert [error["message"] for error in job.errors()] == ["The job's worker was ended by signal 9"]
 
 
-def test_new_worker_waits_for_the_old_and_stop_closes_what_a_crash_left_open(server):
+def test_worker_waits_while_another_holds_the_job(server):
+    add_numbers(server, 0, 100)
+    job = Job(server, LIVE)
+    with server.write(f"..{job.path}/lock", "").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        server.post(job.path + "/start", {})
+        waiting = worker_of(server)
+        # Another job has the time to start and finish.
+        Job(server, BOUNDED.replace("out/", "other/"), "other").start("finished")
+        assert job["status"] == "starting"
+    job.wait_for(rows_read=100, restarts=0)
+    assert waiting in children_of(server.process)
+
+
+def test_stop_closes_what_a_crash_left_open(server):
     add_numbers(server, 0, 100)
     job = Job(server, LIVE)
     job.start("running")
     wait_until(lambda: output(server))
-    old = worker_of(server)
-    os.kill(old, signal.SIGSTOP)
-    try:
-        # A stopped process whose parent dies is continued, so the lock is what keeps them apart.
-        server.kill()
-        server.start()
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(old, signal.SIGCONT)
-    job.wait_for(status="running", restarts=0)
-    add_numbers(server, 100, 200)
-    wait_until(lambda: len(output(server)) > 100)
     os.kill(worker_of(server), signal.SIGKILL)
     job.stop()
-    found = numbers(server)
-    assert (found, open_files(server)) == (list(range(len(found))), [])
+    assert (numbers(server), open_files(server)) == (list(range(100)), [])
 
 
 def test_job_keeps_the_text_and_parameters_that_it_was_started_with(server):

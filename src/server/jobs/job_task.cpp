@@ -144,7 +144,8 @@ class JobWorker {
 
   // Once the state is this run's.
   void take_over() {
-    next_ = {.run = order_.run, .flow_digest = order_.flow_digest};
+    next_ = {
+        .run = order_.run, .flow_digest = order_.flow_digest, .has_gone_live = last_.has_gone_live && !starts_over_};
     if (starts_over_) {
       for (const std::string& path : std::exchange(last_.unfinished_files, {})) flow_.files().remove(path);
     }
