@@ -24,17 +24,17 @@ function JobSummary({ job }: { job: Job }) {
   const output = others.length > 0 ? `jobs/${job.id}` : first;
   return (
     <Group role="group" aria-label="Job" gap={10} wrap="nowrap" style={{ whiteSpace: "nowrap" }}>
-      <Anchor
-        component={Link}
-        to={link(`jobs/${job.id}`)}
-        title="Open the job's metrics"
-        display="flex"
-        underline="never"
-      >
-        <span role="status" style={{ display: "flex" }}>
+      <span role="status">
+        <Anchor
+          component={Link}
+          to={link(`jobs/${job.id}`)}
+          title="Open the job's metrics"
+          display="flex"
+          underline="never"
+        >
           <JobStatus job={job} />
-        </span>
-      </Anchor>
+        </Anchor>
+      </span>
       {isActive(job) && <DraftDiffers job={job} />}
       <Text size="xs" c="dimmed" style={{ fontVariantNumeric: "tabular-nums" }}>
         {formatCount(job.rows_read)} in, {formatCount(job.rows_written)} out
