@@ -34,7 +34,8 @@ struct Route : Condition {
 
   static Options<Route> options() {
     return add_condition_options(Options<Route>(), "The rows that take it. With no condition, all do.")
-        .add("query", &Route::query, "A SELECT over those rows, which it calls as `from` does.");
+        .add("query", &Route::query, "A SELECT over those rows, which it calls as `from` does.")
+        .holds(kinds::query);
   }
 };
 
