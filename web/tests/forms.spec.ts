@@ -34,14 +34,14 @@ test.beforeEach(({ writeFile }) => void writeFile("trips.jsonl", trips.map((row)
 
 test("every type of stage has a form, which opening leaves as it was", async ({ page, server, openDraft }) => {
   const { stages } = await ok(server.api.GET("/api/catalog"));
-  // Inputs are left without a source, so that nothing is sampled.
+  // Inputs and outputs name no place, so that none is reached.
   const ofRole = (wanted: string) =>
     Object.fromEntries(
       stages
         .filter(({ role }) => role === wanted)
         .map(({ role, name, example }) => [
           `${name} ${role}`,
-          { type: name, ...(role === "input" ? { fields: { id: { required: true } } } : parse(example)) },
+          { type: name, ...(role === "step" ? parse(example) : { fields: { id: "int" } }) },
         ]),
     );
   const text = stringify({ penstock: 1, inputs: ofRole("input"), steps: ofRole("step"), outputs: ofRole("output") });
@@ -69,6 +69,7 @@ test("steps are set up without code", async ({ page, server, openDraft }) => {
   const condition = entry(pane, "Condition 1");
   await choose(condition, "Field", "miles");
   await control(condition, "Operator").click();
+  await expect(page.getByRole("option", { name: "At most" })).toBeVisible();
   await expect(page.getByRole("option", { name: "Contains" })).toHaveCount(0);
   await page.getByRole("option", { name: "Greater than" }).click();
   await control(condition, "Value").pressSequentially("10.5");

@@ -16,6 +16,8 @@ export interface Field {
 export interface InputFields {
   name: string;
   fields: Field[];
+  /** A sample or the check has given them all, and not only those that are declared. */
+  isComplete?: boolean;
 }
 
 /** All that an expression or a query may name. */

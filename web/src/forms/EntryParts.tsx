@@ -19,7 +19,10 @@ export function AddButton({ item, ...button }: ButtonProps & { item: string }) {
   );
 }
 
-export function AddAllButton(button: ButtonProps) {
+/** Waits until all the fields are known, as those that it missed would be dropped. */
+export function AddAllButton({ disabled, onClick }: ButtonProps) {
+  const isComplete = useSurroundings().design?.inputs[0]?.isComplete;
+  const button = { disabled: disabled || !isComplete, onClick };
   return (
     <Button size="compact-sm" variant="subtle" leftSection={<IconPlaylistAdd size={14} aria-hidden />} {...button}>
       Add all fields

@@ -1,11 +1,11 @@
 import classes from "./forms.module.css";
 
-const ofCommandLine =
-  /(,? or (`-` for )?|, and )standard (input|output)( is JSON)?| It spills to disk past `--memory`\./g;
+const ofCommandLine = /(,? or |, and )standard (input|output)( is JSON)?| It spills to disk past `--memory`\./g;
 
 // Descriptions link into the manual, which the server does not hold, and speak of what only a command line has.
 function forDesigner(markdown: string): string {
   return markdown
+    .replace(/, ([^,]+), or `-` for standard \w+/, " or $1")
     .replace(ofCommandLine, "")
     .replace(/See \[[^\]]+\]\([^)]+\)\. ?/, "")
     .replace(/\[([^\]]+)\]\([\w/.#-]+\.md[^)]*\)/g, "$1");

@@ -96,7 +96,7 @@ const tables: Record<string, Look>[] = [
   each("aggregates.function aggregates.field columns.function columns.field add.field add.value", { narrow: true }),
   each("left_prefix right_prefix window.type window.size hop window.timeout max_time max_memory", { narrow: true }),
   {
-    dataset: { resource: "dataset", order: -3, help: "Or a saved location and format, shared among flows." },
+    dataset: { resource: "dataset", order: -3, help: "A saved location and format, shared among flows." },
     connection: {
       resource: "connection",
       order: -2,

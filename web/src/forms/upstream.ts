@@ -82,7 +82,9 @@ export function useInputFields({ name, role, from }: Stage): InputFields[] {
   return useSteady(
     sources.map(({ stage, alias, port }, index) => {
       const known = portOf(check?.stages.find((each) => each.name === stage)?.outputs, port);
-      return { name: alias, fields: merged(known, portOf(previews[index]?.after, port)?.fields) };
+      const observed = portOf(previews[index]?.after, port)?.fields;
+      const isComplete = known?.open === false || (observed?.length ?? 0) > 0;
+      return { name: alias, fields: merged(known, observed), isComplete };
     }),
   );
 }
