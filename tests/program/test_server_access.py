@@ -55,7 +55,7 @@ def caller(server, name):
     if name == "owner's viewer token":
         token = {"name": "token", "workspace": "default", "role": "viewer"}
         return server.bearer(server.post("/api/account/tokens", token)["secret"])
-    return server.member(name)
+    return server.member(name, "member")
 
 
 @pytest.mark.parametrize("name", MAY)
