@@ -66,7 +66,7 @@ try {
   const { id } = await ok(server.api.POST("/api/workspaces/{workspace}/drafts", request));
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   await page.goto(server.loginLink());
-  await page.waitForURL("**/w/**");
+  await page.getByRole("button", { name: "Not now" }).click();
   await page.goto(`${server.url}/w/default/drafts/${id}`);
   const first = page.getByRole("group", { name: "stage_0_0", exact: true });
   const bareCanvas = { x: 90, y: 400 };

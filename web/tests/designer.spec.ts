@@ -39,7 +39,7 @@ test.beforeEach(({ writeFile }) => void writeFile("trips.csv", "miles\n3\n12\n")
 test("a flow is built from an empty canvas, by pointer and by keyboard", async ({ page, server, openDraft }) => {
   const id = await openDraft("penstock: 1\n");
   await expect(canvas(page)).toContainText("Start with an input");
-  await (await ribbonItem(page, "Inputs", "File input")).dragTo(canvas(page), { targetPosition: { x: 160, y: 400 } });
+  await (await ribbonItem(page, "Inputs", "Files input")).dragTo(canvas(page), { targetPosition: { x: 160, y: 400 } });
   await expect(tile(page, "file_input")).toContainText("Set-up required");
   await page.getByRole("button", { name: "Close pane" }).click();
   await expect(tile(page, "file_input")).toBeFocused();
@@ -48,7 +48,7 @@ test("a flow is built from an empty canvas, by pointer and by keyboard", async (
   await page.getByRole("combobox", { name: "Search stages" }).fill("filter");
   await expectAccessible(page);
   await page.keyboard.press("Enter");
-  await addAfter(page, "filter", "File output");
+  await addAfter(page, "filter", "Files output");
   await expect(tile(page, "file_output")).toBeFocused();
   await (await ribbonItem(page, "Outputs", "Hub output")).press("Enter");
   await expect(tile(page, "hub_output")).toBeFocused();
@@ -171,7 +171,7 @@ test("a viewer can look but not change", async ({ page, server, openDraft }) => 
   const membership = { params: { path: { ...path, user: "reader" } }, body: { role: "viewer" as const } };
   await ok(server.api.PUT("/api/workspaces/{workspace}/members/{user}", membership));
   await page.goto(server.loginLink("reader"));
-  await page.waitForURL("**/w/**");
+  await page.getByRole("button", { name: "Not now" }).click();
   await page.goto(`/w/default/drafts/${id}`);
 
   await expect(page.getByRole("status", { name: "Save status" })).toHaveText("View only");

@@ -30,7 +30,7 @@ const nodeTypes = { tile: TileView };
 const edgeTypes = { connector: ConnectorView };
 const snapGrid: [number, number] = [grid, grid];
 const multiSelectionKeys = ["Control", "Meta", "Shift"];
-const startViewport = { x: 48, y: 96, zoom: 1 };
+const startViewport = { x: 56, y: 96, zoom: 1 };
 const nothingMoved: Positions = new Map();
 
 interface CanvasProps {

@@ -14,9 +14,9 @@ export function CanvasControls() {
   const { readOnly } = useFlow();
   const commands = useCommands();
   return (
-    <ActionIcon.Group className={classes.controls}>
-      <IconButton variant="default" icon={IconMinus} label="Zoom out" onClick={() => void zoomOut()} />
+    <ActionIcon.Group orientation="vertical" className={classes.controls}>
       <IconButton variant="default" icon={IconPlus} label="Zoom in" onClick={() => void zoomIn()} />
+      <IconButton variant="default" icon={IconMinus} label="Zoom out" onClick={() => void zoomOut()} />
       <IconButton variant="default" icon={IconFocusCentered} label="Fit to view" onClick={() => commands.fitView?.()} />
       {!readOnly && (
         <IconButton variant="default" icon={IconSitemap} label="Auto-layout" onClick={() => void commands.arrange()} />

@@ -7,7 +7,7 @@ import { tileHeight, tileWidth } from "./geometry";
 import type { Diagram } from "./useDiagram";
 
 export const zoomRange = { min: 0.1, max: 1.75 };
-const margin = 48;
+const margin = 56;
 
 /** How far to pan so that a stretch lies within `room`. */
 function overhang(start: number, length: number, room: number): number {
