@@ -16,6 +16,7 @@ steps:
 outputs:
   report: {type: file, from: split.long, path: long.csv}
 `;
+const placed = `${flow}layout: {trips: [0, 0], split: [288, 0], report: [576, 0]}\n`;
 
 function stored(server: Server, draft: string) {
   return ok(server.api.GET(route, { params: { path: { ...path, draft } } }));
@@ -112,7 +113,7 @@ test("canvas and YAML show one flow, and undo gives back every byte", async ({ p
 
 test("tiles are copied as YAML, pasted and moved", async ({ page, context, server, openDraft }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-  const id = await openDraft(`${flow}layout: {trips: [0, 0], split: [288, 0], report: [576, 0]}\n`);
+  const id = await openDraft(placed);
   await tile(page, "split").click({ modifiers: ["Control"] });
   await tile(page, "report").click({ modifiers: ["Control"] });
   await page.keyboard.press("Control+c");
@@ -131,7 +132,7 @@ test("tiles are copied as YAML, pasted and moved", async ({ page, context, serve
 
 test("of two editors, neither overwrites the other", async ({ page, context, server, openDraft, expectRefusal }) => {
   expectRefusal(409);
-  const id = await openDraft(flow);
+  const id = await openDraft(placed);
   const other = await context.newPage();
   await other.goto(page.url());
   await expect(tile(page, "trips")).toBeVisible();
@@ -149,11 +150,11 @@ test("of two editors, neither overwrites the other", async ({ page, context, ser
   await expect(other.getByRole("heading", { name: "Test flow (my copy)" })).toBeVisible();
   await expect(tile(other, "late")).toBeVisible();
   expect((await stored(server, id)).text).toBe(winner);
-  expect(winner).toBe(flow.replaceAll("split", "theirs").replace("report", "mine"));
+  expect(winner).toBe(placed.replaceAll("split", "theirs").replaceAll("report", "mine"));
 });
 
 test("a password typed into the YAML comes back as a parameter", async ({ page, server, openDraft }) => {
-  const id = await openDraft(flow);
+  const id = await openDraft(placed);
   await showView(page, "YAML");
   const yaml = page.getByRole("textbox", { name: "Flow YAML" });
   await yaml.fill(
@@ -165,7 +166,7 @@ test("a password typed into the YAML comes back as a parameter", async ({ page, 
 });
 
 test("a viewer can look but not change", async ({ page, server, openDraft }) => {
-  const id = await openDraft(flow);
+  const id = await openDraft(placed);
   await expect(tile(page, "trips")).toBeVisible();
   await ok(server.api.POST("/api/users", { body: { name: "reader" } }));
   const membership = { params: { path: { ...path, user: "reader" } }, body: { role: "viewer" as const } };
