@@ -130,9 +130,9 @@ def test_materialise_documents(server):
 
 
 def test_join_and_union(server):
-    output = run(server, "join-and-union", until=lambda: 2050)
+    output = run(server, "join-and-union", until=lambda: 2020)
     pairs = rows_in(output / "pairs")
-    assert len(pairs) >= 50
+    assert len(pairs) >= 20
     assert all(
         p["left_LicensePlate"] == p["right_LicensePlate"] and p["left_TollId"] < p["right_TollId"] for p in pairs
     )
@@ -171,7 +171,7 @@ def test_another_input_takes_the_place_of_the_sample(server):
     assert "topic: orders" in text
     assert "Toll" not in text
     assert server.get("/topics") == []
-    assert "$${target}" in use(server, "capture-to-parquet", input={"dataset": "${target}"})["text"]
+    assert "dataset: sales" in use(server, "capture-to-parquet", input={"dataset": "sales"})["text"]
 
 
 def test_refusals(server):

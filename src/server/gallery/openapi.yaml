@@ -35,9 +35,9 @@ components:
       description: One of these, to read instead of the samples. Only for a template that takes any input
       additionalProperties: false
       properties:
-        topic: {type: string, minLength: 1, maxLength: 200}
-        dataset: {type: string, minLength: 1, maxLength: 200}
-        connection: {type: string, minLength: 1, maxLength: 200}
+        topic: &name {type: string, maxLength: 200, pattern: "^[^$]+$", description: A name holds no parameter.}
+        dataset: *name
+        connection: *name
     Template:
       type: object
       required: [id, title, description, category, keywords, takes_any_input, text]

@@ -97,7 +97,7 @@ std::string draft_text(const YAML::Node& entry, const TemplateUse& use) {
   if (!use.input.empty()) {
     apply_changes(flow, entry["for_other_input"]);
     YAML::Node input;
-    for (const auto& [option, value] : use.input) input[option] = absl::StrReplaceAll(value, {{"${", "$${"}});
+    for (const auto& [option, value] : use.input) input[option] = value;
     flow["inputs"].begin()->second = input;
   }
   const Replacements replacements = settle_parameters(flow, entry, use.target);
