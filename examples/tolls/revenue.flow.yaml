@@ -2,7 +2,7 @@
 #   penstock run revenue.flow.yaml -p entries=tolls.jsonl -p target=out
 penstock: 1
 label: Toll revenue with no code
-description: "Sums tolls by state on two branches: over the last ten seconds at every car, and in windows of three minutes."
+description: Sums tolls by state over the last ten seconds, and in windows of three minutes.
 parameters: {entries: {}, target: {}}
 inputs:
   entries: {dataset: entries}

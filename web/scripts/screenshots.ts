@@ -16,7 +16,7 @@ const sizes = [
   { width: 1920, height: 1080 },
 ];
 const folder = join(root, "build/screenshots");
-const readme = { screen: "designer-stage", file: "designer-stage-light-1280.png" };
+const readme = { screen: "designer-stage", file: "designer-stage-light-1920.png" };
 
 function click(role: Parameters<Page["getByRole"]>[0], name: string | RegExp): Step {
   return (page) => page.getByRole(role, { name, exact: true }).first().click();

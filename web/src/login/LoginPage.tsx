@@ -88,7 +88,8 @@ function PasswordLogin({ next, linkError }: { next: string; linkError?: Error })
         </Stack>
       </form>
       <Text size="xs" c="dimmed">
-        No password? Ask an owner for a link, or run <Code>penstock access link</Code> on the server's machine.
+        No password? Ask an owner for a link, or run <Code style={{ whiteSpace: "nowrap" }}>penstock access link</Code>{" "}
+        on the server's machine.
       </Text>
     </Card>
   );

@@ -22,7 +22,7 @@ export function Members() {
   return (
     <Section
       title="Members"
-      description={`Who can use ${name}. The server's owners are admins of every workspace.`}
+      description={`Who can use the workspace “${name}”. The server's owners are admins of every workspace.`}
       add={role === "admin" && { label: "Add member", Dialog: NewMember }}
     >
       <Loaded query={members}>

@@ -48,7 +48,10 @@ export function SettingsPage() {
 function Password() {
   const account = useAccount();
   return (
-    <Section title="Password" description={`For ${account.name}. Setting it logs you out in every other browser.`}>
+    <Section
+      title="Password"
+      description={`You log in as “${account.name}”. Setting it logs you out in every other browser.`}
+    >
       <Box p="md" maw={400}>
         <PasswordForm account={account} onDone={() => notifySuccess("Your password is set")} />
       </Box>

@@ -53,6 +53,7 @@ const hues = {
 /** `input`, `step` and `output` colour the three kinds of stage wherever they appear. */
 const colors = { ...hues, accent: hues.blue, input: hues.teal, step: hues.indigo, output: hues.grape };
 
+const overlayProps = { color: "#0f1116", backgroundOpacity: 0.45 };
 const closeButtonProps = { "aria-label": "Close" };
 
 export const theme = createTheme({
@@ -90,11 +91,11 @@ export const theme = createTheme({
       styles: { root: { textTransform: "none", fontWeight: 550, letterSpacing: 0 } },
     }),
     Button: Button.extend({ styles: { root: { fontWeight: 550 } } }),
-    Drawer: Drawer.extend({ defaultProps: { position: "right", closeButtonProps } }),
+    Drawer: Drawer.extend({ defaultProps: { position: "right", closeButtonProps, overlayProps } }),
     Loader: Loader.extend({ defaultProps: { size: "sm" } }),
     Menu: Menu.extend({ defaultProps: { shadow: "md", withInitialFocusPlaceholder: false } }),
     Modal: Modal.extend({
-      defaultProps: { closeButtonProps, radius: 10, padding: "lg", transitionProps: { duration: 100 } },
+      defaultProps: { closeButtonProps, overlayProps, radius: 10, padding: "lg", transitionProps: { duration: 100 } },
       styles: { title: { fontWeight: 600, fontSize: "1rem" } },
     }),
     Notification: Notification.extend({ defaultProps: { closeButtonProps, withBorder: true } }),
