@@ -124,3 +124,25 @@ def test_no_route_shows_a_field_before_its_mask(server):
 
     revealed = draft.preview("masked", reveal=True)
     assert (column(revealed["before"][0], "card"), revealed["withheld"]) == ([CARD] * 2, False)
+
+
+def test_a_parameter_with_no_value_stops_a_preview_unless_only_an_output_uses_it(server):
+    server.write("rows.jsonl", [{"n": 1, "least": 0}])
+    draft = Draft(
+        server,
+        parameters={"source": {}, "least": {}, "target": {}, "key": {"sensitive": True}},
+        inputs={"rows": FILE, "other": {"type": "file", "path": "${source}"}},
+        steps={
+            "big": {"type": "filter", "from": "rows", "where": "n > ${least}"},
+            "masked": {"type": "mask", "from": "big", "fields": ["n"], "key": "${key}"},
+        },
+        outputs={"out": {"type": "file", "from": "rows", "path": "${target}"}},
+    )
+    assert "'source' has no value" in draft.sample("other", status=422)["message"]
+    for stage, name in (("other", "source"), ("big", "least"), ("masked", "key")):
+        (problem,) = draft.preview(stage)["problems"]
+        assert (problem["stage"], problem["needs_setup"]) == (stage, True)
+        assert f"'{name}' has no value" in problem["message"]
+        server.put(f"/drafts/{draft.id}/parameters", {"values": {name: "5"}})
+    assert draft.after("big", reveal=True) == []
+    assert draft.preview("out")["after"][0]["count"] == 1

@@ -149,14 +149,15 @@ def test_syslog_is_listened_to_for_a_while(server):
         assert "listening there" in draft.sample(refresh=True, status=422)["hint"]
 
 
-def test_mqtt_is_sampled_beside_a_job_of_the_same_client_id(server, penstock, request):
+def test_mqtt_is_sampled_outside_the_session_and_share_of_a_job(server, penstock, request):
     broker = Broker(penstock)
     request.addfinalizer(broker.stop)
     broker.start()
     source = {"type": "mqtt", "broker": f"127.0.0.1:{broker.port}", "topic": "$share/jobs/plant/#", "client_id": "job"}
     for topic in ("plant/a", "plant/b"):
         broker.publish(topic, [{"n": 1}], "-r")
-    sample = Draft(server, inputs={"rows": source}).sample(take={"rows": 1})
-    assert column(sample) == [1]
-    (connection,) = [line for line in penstock.read("broker.log").splitlines() if " as penstock" in line]
-    assert ", c1," in connection  # A clean session.
+    draft = Draft(server, inputs={"rows": source})
+    assert wait_until(lambda: column(draft.sample(take={"rows": 1}))) == [1]
+    log = penstock.read("broker.log")
+    assert " as job " not in log
+    assert ", c1," in next(line for line in log.splitlines() if " as penstock" in line)  # A clean session.

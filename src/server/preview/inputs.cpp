@@ -124,6 +124,8 @@ flow::Flow SampledInput::for_reading() const {
     keep_reading_options(stage.options, *stage.type);
     stage.lower = stage.type->parse(stage.options);
   });
+  refuse_unset_parameters(flow);
+  require_sound(flow);
   return flow;
 }
 
@@ -213,6 +215,7 @@ void SampledInput::read_upload_with(flow::Flow& flow, const Item& options) const
                                   .liveness = is_live() ? Liveness::live : Liveness::bounded,
                                   .has_messages = stage.type != nullptr && stage.type->name != "file"};
   stage.type = &file_input;
+  stage.options = own;
   stage.lower = [own, traits, &records = sample_.value().records](flow::Lowering& lowering) {
     flow::Codec<UploadedInput>::read(own).add_source(lowering, make_sample_source(records, false), traits);
   };

@@ -117,6 +117,7 @@ class Previewer {
     for (const auto& [name, input] : inputs_) {
       if (input.has_upload()) input.use_upload(flow);
     }
+    refuse_unset_parameters(flow);
     flow.stages.push_back(reject_watcher());
     return flow;
   }

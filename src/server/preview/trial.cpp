@@ -52,7 +52,27 @@ class CaptureSink final : public Sink {
   std::unique_ptr<flow::RowRecorder> recorder_;
 };
 
+const flow::Text* find_incomplete(const flow::Item& item) {
+  const flow::Text* found = item.text.incomplete ? &item.text : nullptr;
+  for (const flow::Item& element : item.items) {
+    if (found == nullptr) found = find_incomplete(element);
+  }
+  for (const auto& [key, value] : item.entries) {
+    if (found == nullptr) found = key.incomplete ? &key : find_incomplete(value);
+  }
+  return found;
+}
+
 }  // namespace
+
+void refuse_unset_parameters(flow::Flow& flow) {
+  for (flow::StageSpec& stage : flow.stages) {
+    const flow::Text* unset = stage.role == flow::Role::output ? nullptr : find_incomplete(stage.options);
+    if (unset == nullptr) continue;
+    flow.errors.push_back(flow.about(stage, {"A parameter that it uses has no value", unset->where}));
+    stage.type = nullptr;
+  }
+}
 
 flow::Flow OpenDraft::part(const Outline::Indexes& stages) const {
   flow::Flow kept = flow;

@@ -19,6 +19,9 @@ struct OpenDraft {
   flow::Flow part(const Outline::Indexes& stages) const;
 };
 
+// Gives an error to each input and step that uses a parameter with no value, as its name stands in for that meanwhile.
+void refuse_unset_parameters(flow::Flow& flow);
+
 // The first rows that pass a point of a plan.
 struct Capture {
   size_t limit = 0;

@@ -12,11 +12,9 @@ namespace penstock::server {
 
 Task find_task(std::string_view name) {
   static const std::map<std::string_view, Task> tasks = {
-      {"file_rows", read_rows_task}, {"job", run_job_task},
-      {"session", run_session},      {"test_connection", test_connection},
-      {"generate", generate_task},   {"session", run_session},
-      {"preview", preview_task},     {"test_connection", test_connection},
-      {"generate", generate_task},
+      {"file_rows", read_rows_task},        {"job", run_job_task},       {"session", run_session},
+      {"test_connection", test_connection}, {"generate", generate_task}, {"preview", preview_task},
+
   };
   const auto found = tasks.find(name);
   return found == tasks.end() ? nullptr : found->second;
