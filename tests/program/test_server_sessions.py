@@ -4,7 +4,7 @@ import json
 import os
 import signal
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import hub_support as hub
@@ -76,15 +76,14 @@ class Session:
 
 
 def workers(server):
-    tasks = Path(f"/proc/{server.process.pid}/task")
-    return [int(pid) for task in tasks.iterdir() for pid in children_of(task)]
-
-
-def children_of(task):
-    try:
-        return (task / "children").read_text().split()
-    except (FileNotFoundError, ProcessLookupError):
-        return []
+    """The ids of its sessions' processes."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            is_child = f"PPid:\t{server.process.pid}\n" in (process / "status").read_text()
+            if is_child and b"session" in (process / "cmdline").read_bytes().split(b"\0"):
+                found.append(int(process.name))
+    return found
 
 
 def test_rows_queue_between_stages_and_a_parameter_applies(server):
@@ -338,7 +337,7 @@ def test_a_session_ends_with_its_worker_draft_or_server(server):
     sessions = [Session(server, SYSLOG)]
     os.kill(workers(server)[0], signal.SIGKILL)
     assert "unexpectedly" in sessions[0].status()["ended_because"]
-    sessions[0].server.post(f"{sessions[0].path}/stages", {"running": True}, status=409)
+    server.post(f"{sessions[0].path}/stages", {"running": True}, status=409)
 
     sessions += [Session(server, SYSLOG), Session(server, SYSLOG)]
     sessions[2].start()
