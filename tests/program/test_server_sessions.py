@@ -11,7 +11,7 @@ import hub_support as hub
 import pytest
 from conftest import ROOT
 from live_support import committed_rows, wait_until
-from server_support import Server, server  # noqa: F401
+from server_support import Server
 
 SYSLOG = """penstock: 1
 parameters:

@@ -144,7 +144,8 @@ void Session::tend(const std::string& name, Station& station) {
     if (!run.stage.is_live && std::exchange(run.is_paused, !may_run) == may_run) board_.changed.notify_all();
     if (!is_outdated || monotonic_ticks() - work.cancelled_at < time_to_end) return;
     if (run.rows_in > 0)
-      station.tally.warnings.push_back({"It did not stop in time for a change, and starts over without the rows that it held"});
+      station.tally.warnings.push_back(
+          {"It did not stop in time for a change, and starts over without the rows that it held"});
     abandon(station);
   }
   if (may_run && (stage.role == flow::Role::input || stage.is_live || has_work(name))) start(name, station);

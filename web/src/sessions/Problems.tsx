@@ -10,7 +10,7 @@ export function Problems({ label, problems }: { label: string; problems: Session
   const level = problems.some((problem) => problem.level === "error") ? "error" : "warning";
   const Glyph = level === "error" ? IconAlertCircle : IconAlertTriangle;
   return (
-    <Popover width={380} shadow="md" position="bottom" withArrow trapFocus returnFocus>
+    <Popover width={380} shadow="md" position="top" withArrow trapFocus returnFocus>
       <Popover.Target>
         <ActionIcon size={20} aria-label={label} className={classes.mark} data-level={level}>
           <Glyph size={15} aria-hidden />

@@ -1,4 +1,4 @@
-import { UnstyledButton } from "@mantine/core";
+import { UnstyledButton, VisuallyHidden } from "@mantine/core";
 
 import { useWorkspace } from "../api";
 import { formatBytes, formatCount, plural } from "../ui";
@@ -16,12 +16,13 @@ export function QueueBadge(connection: Connection) {
     <UnstyledButton
       className={classes.badge}
       data-fill={full ? "full" : rows > 0 ? "some" : "none"}
-      aria-label={`Queue from ${from} to ${to}: ${plural(rows, "row")}${full ? ", full" : ""}`}
       title={full ? "This queue is full, and holds back what feeds it" : `${plural(rows, "row")} queued`}
       disabled={!canEdit}
       onClick={() => listQueue({ from, to })}
     >
+      <VisuallyHidden>{`Queue from ${from} to ${to}:`}</VisuallyHidden>
       {formatCount(rows)}
+      <VisuallyHidden>{`${rows === 1 ? "row" : "rows"}${full ? ", full" : ""}`}</VisuallyHidden>
       {rows > 0 && <small>{formatBytes(bytes)}</small>}
     </UnstyledButton>
   );

@@ -50,7 +50,7 @@ function Rows({ rows }: { rows: QueuedRow[] }) {
           <Table.Thead>
             <Table.Tr>
               <Table.Th w={80}>Row</Table.Th>
-              <Table.Th w={176}>Time</Table.Th>
+              <Table.Th w={204}>Time</Table.Th>
               <Table.Th w={76}>Size</Table.Th>
               <Table.Th>Content</Table.Th>
             </Table.Tr>

@@ -1,6 +1,6 @@
 import { Button, Group, Tooltip } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
-import { IconFlask, IconPlayerPlay, IconPlayerStop, IconX } from "@tabler/icons-react";
+import { IconFlask, IconPlayerPlayFilled, IconPlayerStopFilled, IconX } from "@tabler/icons-react";
 import { useEffect, useRef } from "react";
 
 import { useWorkspace } from "../api";
@@ -44,12 +44,12 @@ function ActiveSession({ session }: { session: Session }) {
       {canEdit && (
         <>
           <IconButton
-            icon={IconPlayerPlay}
+            icon={IconPlayerPlayFilled}
             label="Start all stages"
             onClick={() => switchStages.mutate({ running: true })}
           />
           <IconButton
-            icon={IconPlayerStop}
+            icon={IconPlayerStopFilled}
             label="Stop all stages"
             onClick={() => switchStages.mutate({ running: false })}
           />
