@@ -49,7 +49,7 @@ test("a bounded flow is started, and its job shows what each stage did", async (
   await page.getByRole("combobox", { name: "Level" }).selectOption("Critical");
   await expect(page.getByText("None match these filters.")).toBeVisible();
 
-  await summary(page).getByRole("link", { name: "Finished" }).click();
+  await summary(page).getByRole("link", { name: "Open metrics" }).click();
   await expect(page.getByRole("group", { name: "Rows written" })).toHaveText("Rows written2");
   await button(page, "sorted").click();
   await expect(page.getByRole("group", { name: "Details of sorted" })).toContainText(/name.*price.*Sorted/);

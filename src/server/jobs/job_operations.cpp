@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/file_system.h"
 #include "base/machine.h"
@@ -15,8 +16,6 @@
 
 namespace penstock::server {
 namespace {
-
-constexpr uint64_t mebibyte = uint64_t{1} << 20;
 
 const std::string& job_query() {
   static const std::string query =
@@ -71,7 +70,7 @@ class JobOperations {
 
   Response create(Call& call) const {
     Store& store = call.server.store;
-    const JobSettings usual{available_cores(), available_memory() / 4 / mebibyte * mebibyte, "reject"};
+    const JobSettings usual{available_cores(), std::bit_floor(available_memory() / 4), "reject"};
     std::string id;
     store.transaction([&] {
       const Draft draft = find_draft(call.server, call.workspace, call.body["draft"]);

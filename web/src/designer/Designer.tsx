@@ -4,6 +4,7 @@ import { useLayoutEffect, useState } from "react";
 import { FlowContext } from "../flow/context";
 import type { DraftEditor } from "../flow/editor";
 import { useFlowState } from "../flow/useFlowState";
+import { JobBar } from "../jobs/JobBar";
 import { BottomPane } from "../preview/BottomPane";
 import { Canvas } from "./Canvas";
 import { Commands, CommandsContext, type Popup } from "./commands";
@@ -75,6 +76,7 @@ export function Designer({ editor, draft, types }: DesignerProps) {
         <div className={classes.column}>
           <Header editor={editor} />
           <Ribbon types={types} />
+          <JobBar />
           <Notices editor={editor} />
           <div className={classes.fill}>
             <Split

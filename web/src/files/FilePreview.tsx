@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, unwrap, useWorkspace, type Schemas } from "../api";
 import { DataGrid } from "../data/DataGrid";
-import { EmptyState, formatBytes, IconButton, Loaded, plural } from "../ui";
+import { EmptyState, formatBytes, IconButton, Loaded } from "../ui";
 import { useFilesKey } from "./api";
 import { DownloadButton } from "./DownloadButton";
 import classes from "./files.module.css";
@@ -75,10 +75,9 @@ export function FilePreview({ path, onClose }: { path: string; onClose: () => vo
   );
 }
 
-function summary({ kind, rows, truncated, problem }: Preview, size: number): string {
+function summary({ kind, truncated, problem }: Preview, size: number): string {
   const parts = [formatBytes(size)];
-  if (rows) parts.push(`${truncated ? "the first " : ""}${plural(rows.length, "row")}`);
-  else if (truncated) parts.push("only its start is shown");
+  if (truncated) parts.push("only its start is shown");
   if (problem && kind !== "none") parts.push(problem);
   return parts.join(" · ");
 }

@@ -112,6 +112,17 @@ function Trail({ folder, onOpen }: Pick<FolderViewProps, "folder" | "onOpen">) {
   );
 }
 
+/** Cut in the middle when there is no room, as the files of a series differ only at their ends. */
+function Name({ name }: { name: string }) {
+  const [, start, end] = /^(.{16,})(.{10})$/su.exec(name) ?? ["", name, ""];
+  return (
+    <span className={classes.parts}>
+      <span>{start}</span>
+      {end}
+    </span>
+  );
+}
+
 function EntryTable({ entries, selected, onOpen, actions }: { entries: Entry[] } & Omit<FolderViewProps, "folder">) {
   return (
     <Table aria-label="Files" highlightOnHover stickyHeader layout="fixed" verticalSpacing={4}>
@@ -139,6 +150,7 @@ function EntryTable({ entries, selected, onOpen, actions }: { entries: Entry[] }
                 <UnstyledButton
                   className={classes.name}
                   title={entry.name}
+                  aria-label={entry.name}
                   aria-current={entry.path === selected}
                   onClick={() => onOpen(entry.path)}
                 >
@@ -147,7 +159,7 @@ function EntryTable({ entries, selected, onOpen, actions }: { entries: Entry[] }
                   ) : (
                     <IconFile size={17} color="var(--text-dimmed)" aria-hidden />
                   )}
-                  <span>{entry.name}</span>
+                  <Name name={entry.name} />
                 </UnstyledButton>
                 {entry.kind === "open" && (
                   <Badge color="blue" miw="max-content" title="It gets its name when it is complete">

@@ -57,7 +57,13 @@ export function JobOutputs({ detail: { job, files, file_count } }: { detail: Sch
           </Text>
           {files.slice(0, mostFiles).map((path, index) => (
             <Group key={index} gap={6} wrap="nowrap">
-              <Anchor component={Link} to={link(filesPage(path))} size="sm" truncate>
+              <Anchor
+                component={Link}
+                to={link(filesPage(path))}
+                size="sm"
+                truncate
+                style={{ fontVariantNumeric: "tabular-nums" }}
+              >
                 {path}
               </Anchor>
               {canEdit && <DownloadButton path={path} />}

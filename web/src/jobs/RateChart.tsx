@@ -31,7 +31,7 @@ export function RateChart({ rates }: { rates: Schemas["JobRate"][] }) {
           <Group key={key} gap={6}>
             <ColorSwatch color={color} size={9} withShadow={false} />
             <Text size="xs">
-              {label} {formatCount(last[key])}/s
+              {label} {formatCount(last[key] < 10 ? last[key] : Math.round(last[key]))}/s
             </Text>
           </Group>
         ))}
@@ -62,7 +62,8 @@ export function RateChart({ rates }: { rates: Schemas["JobRate"][] }) {
                   .map((rate) => `${(Date.parse(rate.time) - start) / length},${1 - rate[key] / top}`)
                   .join(" ")}
                 stroke={color}
-                strokeWidth={key === "read" ? 3 : 1.5}
+                strokeWidth={2}
+                strokeDasharray={key === "written" ? "6 6" : undefined}
                 strokeLinejoin="round"
                 vectorEffect="non-scaling-stroke"
               />

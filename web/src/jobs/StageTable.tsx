@@ -92,7 +92,9 @@ function StageDetail({ stage: { name, columns, other_columns, partitioning } }: 
           Columns
         </Text>
         {columns.map((column, index) => (
-          <Code key={index}>{column.type ? `${column.name}: ${column.type}` : column.name}</Code>
+          <Code key={index} bg="var(--surface)" bd="1px solid var(--border)">
+            {column.type ? `${column.name}: ${column.type}` : column.name}
+          </Code>
         ))}
         {other_columns && (
           <Text size="sm">{columns.length > 0 ? "and any others" : "Whatever fields the rows have"}</Text>

@@ -1,13 +1,9 @@
-import { Anchor, Button, Group, Text, Tooltip } from "@mantine/core";
+import { Button, Tooltip } from "@mantine/core";
 import { useState } from "react";
-import { Link } from "react-router";
 import { useAction, useWorkspace } from "../api";
 import { useFlow, type Check } from "../flow";
-import { formatCount } from "../ui";
 import { isActive, useCreateJob, useJobs, useJobsKey, type Job } from "./api";
 import { startIcon, StopButton } from "./JobControl";
-import { DraftDiffers, JobStatus } from "./JobStatus";
-import { outputPage } from "./JobOutputs";
 import { StartDialog } from "./StartDialog";
 
 function whyNotStart(check: Check | undefined): string | undefined {
@@ -18,38 +14,7 @@ function whyNotStart(check: Check | undefined): string | undefined {
   return undefined;
 }
 
-function JobSummary({ job }: { job: Job }) {
-  const { link } = useWorkspace();
-  const [first, ...others] = new Set(job.outputs.map(outputPage));
-  const output = others.length > 0 ? `jobs/${job.id}` : first;
-  return (
-    <Group role="group" aria-label="Job" gap={10} wrap="nowrap" style={{ whiteSpace: "nowrap" }}>
-      <span role="status">
-        <Anchor
-          component={Link}
-          to={link(`jobs/${job.id}`)}
-          title="Open the job's metrics"
-          display="flex"
-          underline="never"
-        >
-          <JobStatus job={job} />
-        </Anchor>
-      </span>
-      {isActive(job) && <DraftDiffers job={job} />}
-      <Text size="xs" c="dimmed" style={{ fontVariantNumeric: "tabular-nums" }}>
-        {formatCount(job.rows_read)} in, {formatCount(job.rows_written)} out
-        {job.rows_rejected > 0 && `, ${formatCount(job.rows_rejected)} rejected`}
-      </Text>
-      {output && (
-        <Anchor component={Link} to={link(output)} size="xs">
-          View output
-        </Anchor>
-      )}
-    </Group>
-  );
-}
-
-/** For the designer's ribbon: starts the open draft as a job, then shows how that goes. */
+/** For the designer's ribbon: starts the open draft as a job, or stops it. */
 export function StartButton() {
   const { canEdit } = useWorkspace();
   const { draftId, check, save } = useFlow();
@@ -66,16 +31,16 @@ export function StartButton() {
   const reason = whyNotStart(check);
 
   return (
-    <Group gap={10} wrap="nowrap">
-      {job && job.status !== "created" && <JobSummary job={job} />}
+    <>
       {canEdit &&
         (job && isActive(job) ? (
-          <StopButton job={job} size="xs" />
+          <StopButton job={job} size="xs" flex="none" />
         ) : (
           // Not `disabled`, which would keep the pointer and the keyboard from the reason.
           <Tooltip label={reason} disabled={!reason} multiline maw={360}>
             <Button
               size="xs"
+              flex="none"
               leftSection={startIcon}
               data-disabled={reason ? true : undefined}
               aria-disabled={Boolean(reason)}
@@ -88,6 +53,6 @@ export function StartButton() {
           </Tooltip>
         ))}
       {asked && <StartDialog job={asked} live={check?.live} onClose={() => setAsked(undefined)} />}
-    </Group>
+    </>
   );
 }
