@@ -49,12 +49,14 @@ TopicStatus::TopicStatus(const Hub& hub, const Topic& topic) {
 // Names need no escapes.
 std::string topic_json(const Topic& topic, const TopicStatus& status) {
   std::vector<std::string> partitions;
+  partitions.reserve(status.partitions.size());
   for (const LogExtent& extent : status.partitions) {
     partitions.push_back(fmt::format(
         R"({{"partition":{},"first_offset":{},"end_offset":{},"bytes":{},"last_append":{}}})", partitions.size(),
         extent.first_offset, extent.end_offset, extent.size, json_time(extent.last_time)));
   }
   std::vector<std::string> groups;
+  groups.reserve(status.groups.size());
   for (const GroupStatus& group : status.groups) {
     groups.push_back(fmt::format(R"({{"group":"{}","lag":{},"lost":{},"committed":{},"offsets":[{}],"lags":[{}]}})",
                                  group.name, group.lag, group.lost, json_time(group.committed),

@@ -40,7 +40,7 @@ async function layOut({ nodes, edges, problems }: Schemas["PlanGraph"]) {
 export function PlanGraph({ stage }: { stage: string }) {
   const { params, text } = useDraftCall();
   const arrow = useId();
-  const plan = useQuery({
+  const plan = useQuery<Awaited<ReturnType<typeof layOut>>>({
     queryKey: ["plan", params.path, stage, text],
     queryFn: ({ signal }) =>
       unwrap(
