@@ -3,9 +3,8 @@
 import os
 
 from guard_support import errors, flow, run_job, sole_error
-from server_support import Server, server
+from server_support import Server
 
-__all__ = ["server"]
 KAFKA = {"type": "kafka", "brokers": "127.0.0.1:9092", "topic": "t"}
 MQTT = {"type": "mqtt", "broker": "127.0.0.1", "topic": "t"}
 HUB = {"type": "hub", "topic": "t"}

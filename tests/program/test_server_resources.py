@@ -2,10 +2,9 @@
 
 from guard_support import add_resource, deaf, errors, flow, run_job, save, sole_error, try_resource, try_stage
 from registry_server import Registry
-from server_support import server
 from test_mqtt import broker
 
-__all__ = ["broker", "deaf", "server"]
+__all__ = ["broker", "deaf"]
 
 
 def resources(server):

@@ -6,9 +6,8 @@ import json
 import pytest
 from guard_support import add_resource, deaf, errors, flow, run_job, save, sole_error, try_resource, try_stage
 from registry_server import Registry
-from server_support import server
 
-__all__ = ["deaf", "server"]
+__all__ = ["deaf"]
 SECRET = "planted-7c1e9b"
 SENSITIVE = {"password": {"sensitive": True}}
 KAFKA = {"type": "kafka", "brokers": "127.0.0.1:9092", "topic": "t", "user": "u", "password": "${password}"}

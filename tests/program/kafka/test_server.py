@@ -1,12 +1,9 @@
 """A workspace's connection to a real cluster."""
 
 from guard_support import add_resource, flow, run_job, try_resource, try_stage
-from server_support import server
 
 from kafka.security import PASSWORD, USER
 from kafka.support import numbered
-
-__all__ = ["server"]
 
 
 def test_a_connection_is_tested_and_used(server, kafka, penstock):
