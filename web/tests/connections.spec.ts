@@ -82,6 +82,7 @@ test("a stage picks a topic, makes a connection and is tested", async ({ page, s
   await expect(page.getByText("The hub has 1 topic.")).toBeVisible();
 
   await tile(page, "copy").click();
+  await expect(page.getByRole("textbox", { name: "Path" })).toHaveValue("a.csv");
   await page.getByRole("button", { name: "New connection" }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByRole("textbox", { name: "Name" }).fill("lake");

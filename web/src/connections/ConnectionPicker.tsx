@@ -34,7 +34,7 @@ export function ConnectionPicker({ kind, type, own = [], value, onChange, ...inp
     if (resource && resource.name !== value) onChange(resource.name);
   };
   return (
-    <Group gap={4} wrap="nowrap">
+    <Group gap={4} wrap="nowrap" align="flex-end">
       <SuggestingInput
         {...input}
         flex={1}
@@ -47,10 +47,11 @@ export function ConnectionPicker({ kind, type, own = [], value, onChange, ...inp
         <IconButton
           label={`Edit ${kind} ${chosen.name}`}
           icon={IconSettings}
+          mb={4}
           onClick={() => setDialog({ saved: chosen })}
         />
       )}
-      {canEdit && <IconButton label={`New ${kind}`} icon={IconPlus} onClick={() => setDialog({})} />}
+      {canEdit && <IconButton label={`New ${kind}`} icon={IconPlus} mb={4} onClick={() => setDialog({})} />}
       {dialog && <ResourceDialog kind={kind} type={type} saved={dialog.saved} onClose={close} />}
     </Group>
   );

@@ -67,8 +67,8 @@ function Actions({ resource }: { resource: Resource }) {
 function UsedBy({ resource }: { resource: Resource }) {
   const { link } = useWorkspace();
   const users = [
-    ...resource.used_by_drafts.map(({ id, name }) => ({ name, sort: "flow", to: link(`drafts/${id}`) })),
-    ...resource.used_by_resources.map((name) => ({ name, sort: "resource", to: addressOf(name) })),
+    ...resource.used_by_drafts.map(({ id, name }) => ({ name, sort: "Flow", to: link(`drafts/${id}`) })),
+    ...resource.used_by_resources.map((name) => ({ name, sort: "Resource", to: addressOf(name) })),
   ];
   return (
     <section aria-label="Used by" className={classes.usedBy}>
@@ -85,8 +85,8 @@ function UsedBy({ resource }: { resource: Resource }) {
             <List.Item key={to}>
               <Anchor component={Link} to={to} size="sm">
                 {name}
-              </Anchor>{" "}
-              <Text span size="xs" c="dimmed">
+              </Anchor>
+              <Text size="xs" c="dimmed">
                 {sort}
               </Text>
             </List.Item>

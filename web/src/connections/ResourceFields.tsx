@@ -1,11 +1,12 @@
 import { Select, SimpleGrid, TextInput } from "@mantine/core";
 
 import type { Schemas } from "../api";
-import { asOptions } from "../flow";
+import { asOptions, asText } from "../flow";
 import { useCatalog, useResources } from "../flow/catalog";
 import { sameName } from "../flow/values";
 import { OptionsForm } from "../forms/OptionsForm";
 import { Loaded } from "../ui";
+import { ConnectionPicker } from "./ConnectionPicker";
 import type { Kind, Resource, ResourceInput } from "./resources";
 
 type Option = Schemas["FormOption"];
@@ -16,14 +17,6 @@ const accessOptions = new Set(
 );
 // The server does not sign in with Kerberos, and the type has a control of its own.
 const hiddenOptions = new Set(["type", "keytab", "kerberos"]);
-
-const connectionOption: Option = {
-  name: "connection",
-  description: "",
-  form: { kind: "scalar", name: "text" },
-  required: false,
-  shorthand: false,
-};
 
 function belongsToConnection({ name, form }: Option, type: string): boolean {
   const scalar = (form.element ?? form).name;
@@ -41,8 +34,7 @@ function optionsFor(catalog: Schemas["Catalog"], { kind, options }: ResourceInpu
     option.name === "registry" ||
     (kind === "connection") === belongsToConnection(option, type) ||
     (kind === "dataset" && option.name === "path");
-  const shown = (form?.options ?? []).filter((option) => !hiddenOptions.has(option.name) && suits(option));
-  return kind === "dataset" ? [connectionOption, ...shown] : shown;
+  return (form?.options ?? []).filter((option) => !hiddenOptions.has(option.name) && suits(option));
 }
 
 export function blankResource(kind: Kind, type = "file"): ResourceInput {
@@ -90,8 +82,9 @@ export function ResourceFields({ value, onChange, saved, readOnly }: ResourceFie
                   isOffered(name) ? { value: name, label: title } : [],
                 )}
                 value={type || null}
-                disabled={connection !== undefined || (saved !== undefined && value.kind === "connection")}
-                readOnly={readOnly}
+                readOnly={
+                  readOnly === true || connection !== undefined || (saved !== undefined && value.kind === "connection")
+                }
                 onChange={(chosen) => onChange({ ...value, options: { type: chosen } })}
               />
             )}
@@ -102,6 +95,15 @@ export function ResourceFields({ value, onChange, saved, readOnly }: ResourceFie
             readOnly={readOnly}
             onChange={(event) => onChange({ ...value, description: event.currentTarget.value })}
           />
+          {value.kind === "dataset" && (
+            <ConnectionPicker
+              label="Connection"
+              kind="connection"
+              value={asText(asOptions(value.options).connection)}
+              readOnly={readOnly}
+              onChange={(name) => setOptions({ ...value.options, connection: name || undefined })}
+            />
+          )}
           <OptionsForm
             form={{ kind: "record", options: optionsFor(catalog, value, type) }}
             scope={type || "registry"}

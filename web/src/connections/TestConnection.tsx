@@ -11,6 +11,10 @@ type Outcome = Schemas["ConnectionTest"];
 
 const mostNamesShown = 12;
 
+function bringIntoView(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 function Names({ label, names }: { label: string; names: string[] }) {
   if (names.length === 0) return null;
   const more = names.length > mostNamesShown ? ` and ${names.length - mostNamesShown} more` : "";
@@ -41,6 +45,7 @@ function Tester({ subject, run }: { subject: string; run: () => Promise<Outcome>
       <ErrorAlert error={test.error} w="100%" />
       {outcome && (
         <Alert
+          ref={bringIntoView}
           role="status"
           w="100%"
           p="sm"
