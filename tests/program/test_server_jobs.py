@@ -284,6 +284,32 @@ def test_state_is_discarded_only_with_consent(server):
     assert not job["draft_differs"]
 
 
+def test_job_with_a_damaged_checkpoint_can_start_over(server):
+    add_numbers(server, 0, 2)
+    job = Job(server, LIVE)
+    job.start("running")
+    job.stop()
+    [checkpoint] = server.data.rglob("state/checkpoint")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-1])
+    assert "from the beginning" in job.start("failed")["failure"]["hint"]
+    job.start("running", output_start="beginning")
+    job.wait_for(rows_read=2)
+
+
+def test_open_file_that_is_gone_is_given_up_only_with_consent(server):
+    add_numbers(server, 0, 100)
+    job = Job(server, LIVE)
+    job.start("running")
+    wait_until(lambda: output(server))
+    open_files(server)[0].unlink()
+    os.kill(worker_of(server), signal.SIGKILL)
+    assert job.wait_for(status="failed")["failure"]["discard_state"] == ["lake"]
+    job.start("running", discard_state=["lake"])
+    add_numbers(server, 100, 170)
+    wait_until(lambda: len(output(server)) == 140)
+    assert numbers(server) == [*range(70), *range(100, 170)]
+
+
 def test_error_policies_and_the_list_of_errors(server):
     server.write("in.jsonl", [{"v": 1}, {"v": "private"}, {"v": 3}, {"v": "private"}, {"v": 5}])
     job = Job(server, PICKY)

@@ -24,6 +24,7 @@ const flow::StageSpec& stage_named(const flow::Flow& flow, const std::string& na
 std::string partitioning_of(const Plan& plan, const Node& node) {
   if (const auto* aggregate = node.as<Aggregate>()) {
     std::vector<std::string> keys;
+    keys.reserve(aggregate->keys.size());
     for (const Definition& key : aggregate->keys) keys.push_back(plan.column_names[key.column]);
     return keys.empty() ? "One partition, as there is no key" : "Shared among the cores by " + join(keys, ", ");
   }
