@@ -182,12 +182,13 @@ outputs:
     assert (server.files / "OUT.jsonl").read_text() == expected
 
 
+FRAUD = (ROOT / "examples/fraud/fraud.sql").read_text()
 LIVE = {
     "windows": ("timestamp_by: CallRecTime", STEPS["windows"]),
     "join": ("timestamp_by: CallRecTime", STEPS["join"]),
     "sql": (
         "",
-        f"\n  last: {{type: sql, from: {{CallStream: calls}}, query: {json.dumps((ROOT / 'examples/fraud/fraud.sql').read_text())}}}",
+        f"\n  last: {{type: sql, from: {{CallStream: calls}}, query: {json.dumps(FRAUD)}}}",
     ),
 }
 

@@ -156,6 +156,7 @@ void Session::start(const std::string& name, Station& station) {
   if (!stage.is_live) discard_state(station);
   if (station.folder.empty()) station.folder = fmt::format("{}{}/", folder_, ++folders_made_);
   std::vector<std::shared_ptr<Queue>> inlets;
+  inlets.reserve(stage.inlets.size());
   for (const SessionPlan::Inlet& inlet : stage.inlets)
     inlets.push_back(board_.queues.at({fold_name(inlet.from), name}));
   station.has_finished = false;

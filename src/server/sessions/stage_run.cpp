@@ -42,7 +42,8 @@ class StageJob {
       add_outlet(port.carries_rejects ? add_rejects(port) : new_ids_.at(port.node), &port);
   }
 
-  RunReport run() && { return run_job(std::move(job_), options()); }
+  // Only once.
+  RunReport run() { return run_job(std::move(job_), options()); }
   bool was_stopped() const { return was_stopped_; }
 
  private:
@@ -261,7 +262,7 @@ void StageRun::run() {
   bool was_stopped = false;
   try {
     StageJob job(*this);
-    report = std::move(job).run();
+    report = job.run();
     was_stopped = job.was_stopped();
   } catch (const Error& error) {
     report.failure = error;
