@@ -19,7 +19,7 @@ export async function inDesigner(text: string, measure: (page: Page, server: Ser
     const { id } = await ok(server.api.POST("/api/workspaces/{workspace}/drafts", request));
     const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
     await page.goto(server.loginLink());
-    await page.waitForURL("**/w/**");
+    await page.getByRole("button", { name: "Not now" }).click();
     await page.goto(`${server.url}/w/default/drafts/${id}`);
     await measure(page, server);
   } finally {
