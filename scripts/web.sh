@@ -30,8 +30,9 @@ use_chromium() {
     {
       "${as_root[@]}" apt-get -qq update &&
         "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends chromium
-    } >/dev/null && PENSTOCK_CHROMIUM=$(type -P chromium) ||
+    } >/dev/null ||
       die "this needs Chromium: install it (sudo apt-get install chromium), or set PENSTOCK_CHROMIUM to its path"
+    PENSTOCK_CHROMIUM=$(type -P chromium)
   fi
   export PENSTOCK_CHROMIUM
 }

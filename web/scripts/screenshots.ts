@@ -22,6 +22,13 @@ function click(role: Parameters<Page["getByRole"]>[0], name: string | RegExp): S
   return (page) => page.getByRole(role, { name, exact: true }).first().click();
 }
 
+/** It is still there at the second width. */
+async function startSession(page: Page) {
+  await settle(page);
+  const start = page.getByRole("button", { name: "Start test session" });
+  if (await start.isVisible()) await start.click();
+}
+
 /** Gives the server something to show, and lists the screens. */
 async function prepare(server: Server): Promise<Record<string, Screen>> {
   const { api } = server;
@@ -50,7 +57,7 @@ async function prepare(server: Server): Promise<Record<string, Screen>> {
     ...Object.fromEntries(lists.map((page): [string, Screen] => [`${page}-empty`, [`/w/empty/${page}`]])),
     "drafts-new": [at("drafts"), click("button", "New draft")],
     "jobs-job": [at(`jobs/${fraud.job}`)],
-    "files-samples": [at("files?path=samples/products.csv")],
+    "files-samples": [at("files?path=samples/taxi/trips.csv")],
     "designer-empty": [designer(blank.id)],
     "designer-stage": [designer(tolls), click("group", "Every three minutes")],
     "designer-input": [designer(tolls), click("group", "Toll entries")],
@@ -60,6 +67,7 @@ async function prepare(server: Server): Promise<Record<string, Screen>> {
     "designer-parameters": [designer(syslog), click("button", /^Parameters/)],
     "designer-options": [designer(syslog), click("button", "Flow options")],
     "designer-start": [designer(tolls), click("button", "Start")],
+    "designer-session": [designer(syslog), startSession],
     "settings-account": [at("settings")],
     "settings-workspace": [at("settings?tab=workspace")],
     "settings-server": [at("settings?tab=server")],

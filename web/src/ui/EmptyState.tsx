@@ -25,7 +25,7 @@ export function EmptyState({ icon: Glyph, title, description, children, compact 
       px="md"
       py={compact ? "lg" : 56}
     >
-      {children && <MantineEmptyState.Actions>{children}</MantineEmptyState.Actions>}
+      {children && <MantineEmptyState.Actions mt={compact ? 4 : "sm"}>{children}</MantineEmptyState.Actions>}
     </MantineEmptyState>
   );
 }

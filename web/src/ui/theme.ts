@@ -96,7 +96,7 @@ export const theme = createTheme({
     Menu: Menu.extend({ defaultProps: { shadow: "md", withInitialFocusPlaceholder: false } }),
     Modal: Modal.extend({
       defaultProps: { closeButtonProps, overlayProps, radius: 10, padding: "lg", transitionProps: { duration: 100 } },
-      styles: { title: { fontWeight: 600, fontSize: "1rem" } },
+      styles: { title: { fontWeight: 600, fontSize: "1rem" }, content: { border: "1px solid var(--border)" } },
     }),
     Notification: Notification.extend({ defaultProps: { closeButtonProps, withBorder: true } }),
     PasswordInput: PasswordInput.extend({
