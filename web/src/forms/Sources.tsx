@@ -17,12 +17,16 @@ interface SourcesProps {
   problems: OptionError[];
 }
 
+function holdsQuery({ name, element, options = [] }: Schemas["Form"]): boolean {
+  return name === "query" || (element ? holdsQuery(element) : options.some(({ form }) => holdsQuery(form)));
+}
+
 /** What a stage reads, and for SQL the names by which it calls them. */
 export function Sources({ stage, type, problems }: SourcesProps) {
   const { stages, check, edit, readOnly } = useFlow();
   const { from } = stage;
   const { most = Infinity, least } = type.arity;
-  const hasAliases = type.form.options?.some(({ form }) => form.name === "query");
+  const hasAliases = holdsQuery(type.form);
   const write = (upstreams: Upstream[]) => edit((document) => setUpstreams(document, stage, upstreams));
 
   const sources = stages

@@ -118,7 +118,10 @@ const tables: Record<string, Look>[] = [
     reader_schema: { when: ["format", ["", "avro"]], order: 1 },
     keytab: { when: ["mechanism", ["kerberos"]] },
     archive: { label: "Archive folder", when: ["after_commit", ["", "archive"]] },
-    subject: { label: "Schema name" },
+    subject: {
+      label: "Schema name",
+      help: "Its subject in the registry; by default the topic's. An input takes one only if the framing is Bare.",
+    },
     registry: { resource: "registry", label: "Schema registry" },
     timestamp_by: { placeholder: "A field that holds the time" },
     reference: { label: "Reference data" },
