@@ -33,6 +33,9 @@ export interface OptionsFormProps {
   header?: ReactNode;
 }
 
+/** It becomes part of an element's id, which cannot hold a space. */
+const tabOf = (section: Section) => section.replaceAll(" ", "-");
+
 function Sections({
   isFlat,
   focus,
@@ -46,12 +49,12 @@ function Sections({
     .filter(({ members }) => members.length > 0);
 
   const root = useRef<HTMLDivElement>(null);
-  const [picked, pick] = useState<{ section: string | null; focus?: string }>();
+  const [picked, pick] = useState<{ tab: string | null; focus?: string }>();
   const focused: Section | undefined = groups.find(({ members }) =>
     members.some(({ name }) => name === focus),
   )?.section;
-  const wanted = picked && (picked.focus === focus || !focused) ? picked.section : focused;
-  const open = groups.find(({ section }) => section === wanted) ?? groups[0];
+  const wanted = picked && (picked.focus === focus || !focused) ? picked.tab : focused && tabOf(focused);
+  const open = groups.find(({ section }) => tabOf(section) === wanted) ?? groups[0];
   useEffect(() => {
     if (focus) focusWithin(root.current?.querySelector(`[data-option="${CSS.escape(focus)}"]`));
   }, [focus]);
@@ -65,7 +68,7 @@ function Sections({
   );
   if (!open || groups.length === 1) return <div ref={root}>{body}</div>;
   return (
-    <Tabs ref={root} value={open.section} onChange={(section) => pick({ section, focus })}>
+    <Tabs ref={root} value={tabOf(open.section)} onChange={(tab) => pick({ tab, focus })}>
       <Tabs.List className={classes.tabs}>
         {groups.map(({ section, members }) => {
           const problems = within(props.problems, ...members.map(({ name }) => name));
@@ -73,7 +76,7 @@ function Sections({
           return (
             <Tabs.Tab
               key={section}
-              value={section}
+              value={tabOf(section)}
               data-attention={needsAttention}
               aria-description={needsAttention && "Has a problem"}
             >
@@ -83,7 +86,7 @@ function Sections({
         })}
       </Tabs.List>
       {groups.map(({ section }) => (
-        <Tabs.Panel key={section} value={section} pt="sm">
+        <Tabs.Panel key={section} value={tabOf(section)} pt="sm">
           {section === open.section && body}
         </Tabs.Panel>
       ))}

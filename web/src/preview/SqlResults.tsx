@@ -59,7 +59,7 @@ function SqlTest({ stage }: SqlResultsProps) {
   );
 
   const outputs = good?.preview.after ?? [];
-  const tabs = outputs.map(({ name }) => `output ${name}`);
+  const tabs = outputs.map(({ name }) => `output-${encodeURIComponent(name)}`);
   const isStale = good && (good.text !== text || good.samples !== samples);
   const RunIcon = good ? IconRefresh : IconPlayerPlay;
   return (
