@@ -170,6 +170,7 @@ function Surface({ diagram, types }: CanvasProps) {
         nodesDraggable={!readOnly}
         nodesConnectable={!readOnly}
         selectNodesOnDrag={false}
+        elevateEdgesOnSelect={false}
         nodeDragThreshold={3}
         connectionRadius={28}
         snapToGrid
