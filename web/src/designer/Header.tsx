@@ -1,4 +1,4 @@
-import { Button, Divider, Group, Menu, SegmentedControl, Text, Title, UnstyledButton } from "@mantine/core";
+import { Badge, Button, Divider, Group, Menu, SegmentedControl, Text, Title, UnstyledButton } from "@mantine/core";
 import {
   IconAdjustmentsHorizontal,
   IconArrowBackUp,
@@ -30,8 +30,9 @@ const saveStates = {
 };
 
 function PaneButton({ kind, children }: { kind: "parameters" | "settings"; children: string }) {
-  const { pane, showPane } = useFlow();
+  const { pane, showPane, check } = useFlow();
   const isOpen = pane?.kind === kind;
+  const unset = (kind === "parameters" && check?.unset_parameters.length) || undefined;
   const Glyph = kind === "parameters" ? IconVariable : IconAdjustmentsHorizontal;
   return (
     <Button
@@ -40,7 +41,15 @@ function PaneButton({ kind, children }: { kind: "parameters" | "settings"; child
       size="xs"
       px={8}
       aria-expanded={isOpen}
+      title={unset ? `${unset} with no value set` : undefined}
       leftSection={<Glyph size={15} aria-hidden />}
+      rightSection={
+        unset && (
+          <Badge size="sm" color="yellow" aria-hidden>
+            {unset}
+          </Badge>
+        )
+      }
       onClick={() => showPane(isOpen ? undefined : { kind })}
     >
       {children}

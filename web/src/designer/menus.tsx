@@ -60,7 +60,7 @@ export function StageItems({ stages: names, anchor }: { stages: string[]; anchor
   };
   return (
     <>
-      {anchor && <SessionStageItems stages={names} />}
+      <SessionStageItems stages={names} />
       {only && (
         <>
           {anchor && <Item icon={IconSettings} label="Settings" onClick={() => select(stage)} />}
