@@ -1,7 +1,9 @@
 """The files of a workspace, through the server."""
 
 import contextlib
+import csv
 import gzip
+import io
 import json
 import socket
 import sqlite3
@@ -55,6 +57,37 @@ def test_upload_and_download_keep_every_byte(server):
     server.put("/files/content", b"x", path="new", overwrite=True, status=409)
     server.put("/files/content", b"x", path="_tmp_x", status=422)
     server.get("/files/content", path="new", status=404)
+
+
+def for_spreadsheet(server, name, content):
+    server.put("/files/content", content, path=name, overwrite=True)
+    return server.send("GET", "/files/content", query={"path": name, "spreadsheet": True}).body
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_download_for_spreadsheets_keeps_text_as_text(server, delimiter):
+    marked = ["=1+1", "+1", "-1-2", "@A1", " =1", "\n=1", '=A("x,y")', "-", "00501", "9007199254740993"]
+    marked += ["-" + "1" * 80 + "+A1", " " * 80 + "=1"]
+    plain = ["", "a=b", "-73.99", "-1,5", "-1e-7", "0", "0.5", '9"', "one\n- two", f"a{delimiter}=b", "Düne"]
+
+    def table(cells):
+        text = io.StringIO()
+        # Long enough for the pieces of a download to end within cells.
+        csv.writer(text, delimiter=delimiter).writerows([cells] * 1000)
+        return text.getvalue()
+
+    expected = table(plain + ["'" + cell for cell in marked]).encode("utf-8-sig")
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        assert for_spreadsheet(server, "a.csv", table(plain + marked).encode(encoding)) == expected
+
+
+def test_download_for_spreadsheets_takes_odd_files(server):
+    mark = b"\xef\xbb\xbf"
+    assert for_spreadsheet(server, "a.csv", b'a,b\n9",=1\nx;=2,""=3') == mark + b"""a,b\n9",'=1\nx;'=2,"'"=3"""
+    assert for_spreadsheet(server, "a.csv", b"D\xfcne,=1\n") == b"D\xfcne,'=1\n"
+    assert for_spreadsheet(server, "a.tsv", b"") == mark
+    server.write("a.jsonl", "{}")
+    server.get("/files/content", path="a.jsonl", spreadsheet=True, status=422)
 
 
 def test_upload_that_is_cut_off_leaves_the_older_file(server):

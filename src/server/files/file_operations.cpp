@@ -96,6 +96,7 @@ Response delete_file(Call& call) {
 Response send_file(Call& call) {
   const Place file(call, call.query["path"].get<std::string>());
   if (!fs::is_regular_file(file.resolved)) throw ApiError(Status::not_found, "There is no file " + file.shown);
+  if (call.query.value("spreadsheet", false)) return download_for_spreadsheet(file);
   return download_file(file.resolved, name_of(file.shown));
 }
 

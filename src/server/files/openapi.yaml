@@ -61,6 +61,10 @@ paths:
       x-role: editor
       parameters:
         - {name: path, in: query, required: true, schema: {type: string}}
+        - name: spreadsheet
+          in: query
+          description: Of a CSV file, with an apostrophe before any text that a spreadsheet would compute or alter
+          schema: {type: boolean}
       responses:
         "200":
           description: An attachment

@@ -136,7 +136,7 @@ function EntryTable({ entries, selected, onOpen, actions }: { entries: Entry[] }
             Modified
           </Table.Th>
           {actions && (
-            <Table.Th w={92} ta="right">
+            <Table.Th w={122} ta="right">
               Actions
             </Table.Th>
           )}
