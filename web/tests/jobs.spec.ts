@@ -1,8 +1,9 @@
 import type { Page } from "@playwright/test";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 
-import { showView } from "./designer.ts";
-import { expect, expectAccessible, test } from "./fixture.ts";
+import { showView, tile } from "./designer.ts";
+import { expect, expectAccessible, ok, path, test } from "./fixture.ts";
 
 const bounded = `penstock: 1
 inputs:
@@ -97,4 +98,27 @@ test("a live job is stopped, edited with consent, listed and deleted", async ({ 
   await page.getByRole("menuitem", { name: "Delete" }).click();
   await confirm(page, "Delete");
   await expect(page.getByText("No jobs yet")).toBeVisible();
+});
+
+test("Start runs no version but the one on show", async ({ page, server, openDraft, writeFile, expectRefusal }) => {
+  writeFile("products.csv", "name,price\npen,2\nink,9\n");
+  const params = { path: { ...path, draft: await openDraft(bounded) } };
+  const route = "/api/workspaces/{workspace}/drafts/{draft}";
+  const { revision } = await ok(server.api.GET(route, { params }));
+  await button(page, "Start").click();
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await ok(server.api.PUT(route, { params, body: { revision, text: bounded.replace("Product", "Theirs") } }));
+  expectRefusal(409);
+  await confirm(page, "Start");
+  await expect(page.getByRole("dialog")).toContainText("has saved this draft since you opened it");
+  await confirm(page, "Cancel");
+
+  await button(page, "Start").click();
+  await button(page, "Load their version").click();
+  await expect(tile(page, "report")).toContainText("Theirs.csv");
+  expect(existsSync(join(server.files, "out"))).toBe(false);
+  await button(page, "Start").click();
+  await confirm(page, "Start");
+  await expect(summary(page)).toContainText("Finished");
+  expect(readdirSync(join(server.files, "out"))).toEqual(["Theirs.csv"]);
 });

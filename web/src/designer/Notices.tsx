@@ -47,7 +47,7 @@ export function Notices({ editor }: { editor: DraftEditor }) {
         <Notice
           color="orange"
           title="This draft was changed elsewhere."
-          text="Your changes are not saved, so that theirs are not lost."
+          text="Yours is neither saved nor started until you choose, so that theirs is not lost."
         >
           <Button size="xs" variant="default" loading={loadTheirs.isPending} onClick={() => loadTheirs.mutate()}>
             Load their version

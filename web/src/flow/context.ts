@@ -28,6 +28,8 @@ export interface FlowState {
   renameStage: (stage: string, name: string) => string | undefined;
   /** Saves what is unsaved, and says whether the server now has it. Await it before a call that reads the draft. */
   save: () => Promise<boolean>;
+  /** The same, and gives the draft's revision; or nothing, if that fails or someone else has saved since. */
+  saveAsNewest: () => Promise<number | undefined>;
 
   /** The name of the selected stage, if there is exactly one. */
   selected: string | undefined;

@@ -97,6 +97,17 @@ export class DraftEditor {
     return this.saving;
   };
 
+  /** Saves, and gives the revision that has this editor's text. Someone else's newer one is a conflict. */
+  saveAsNewest = async (): Promise<number | undefined> => {
+    if (!(await this.save())) return undefined;
+    const mine = this.saved;
+    const newest = await this.storage.load();
+    if (this.saving || this.saved !== mine) return this.saveAsNewest();
+    if (newest.text === mine.text) return newest.revision;
+    this.publish({ kind: "conflict" });
+    return undefined;
+  };
+
   /** Ends a conflict in the other editor's favour. Undo brings this one's text back. */
   loadTheirs = async (): Promise<void> => {
     this.saved = await this.storage.load();

@@ -49,6 +49,7 @@ export function useFlowState(editor: DraftEditor, draftId: string, draftName: st
     return {
       edit: editor.edit,
       save: editor.save,
+      saveAsNewest: editor.saveAsNewest,
       setValue,
       setSelection,
       showPane,

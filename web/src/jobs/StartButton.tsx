@@ -17,14 +17,15 @@ function whyNotStart(check: Check | undefined): string | undefined {
 /** For the designer's ribbon: starts the open draft as a job, or stops it. */
 export function StartButton() {
   const { canEdit } = useWorkspace();
-  const { draftId, check, save } = useFlow();
+  const { draftId, check, saveAsNewest } = useFlow();
   const job = useJobs(draftId).data?.[0];
   const createJob = useCreateJob();
-  const [asked, setAsked] = useState<Job>();
+  const [asked, setAsked] = useState<{ job: Job; revision: number }>();
   const prepare = useAction(
     async () => {
-      if (!(await save())) throw new Error("The draft could not be saved, so it was not started");
-      return createJob(draftId);
+      const revision = await saveAsNewest();
+      if (revision === undefined) throw new Error("This version is not the saved one, so it was not started");
+      return { job: await createJob(draftId), revision };
     },
     { refresh: useJobsKey(), onSuccess: setAsked },
   );
@@ -52,7 +53,7 @@ export function StartButton() {
             </Button>
           </Tooltip>
         ))}
-      {asked && <StartDialog job={asked} live={check?.live} onClose={() => setAsked(undefined)} />}
+      {asked && <StartDialog {...asked} live={check?.live} onClose={() => setAsked(undefined)} />}
     </>
   );
 }

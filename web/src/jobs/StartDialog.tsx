@@ -47,10 +47,13 @@ interface StartDialogProps {
   job: Job;
   /** Whether the draft is live, where a check has told. */
   live?: boolean;
+  /** That of the draft as the user sees it. No other is started. */
+  revision?: number;
   onClose: () => void;
 }
 
-export function StartDialog({ job, live = job.draft_differs ? undefined : job.live, onClose }: StartDialogProps) {
+export function StartDialog(props: StartDialogProps) {
+  const { job, live = job.draft_differs ? undefined : job.live, revision, onClose } = props;
   const [outputStart, setOutputStart] = useState<OutputStart>("last_stopped");
   const [time, setTime] = useState(() => new Date().toISOString().slice(0, 16));
   const [cores, setCores] = useState<number | string>(job.settings.cores);
@@ -71,6 +74,7 @@ export function StartDialog({ job, live = job.draft_differs ? undefined : job.li
     const discard = [...new Set([...consented, ...atStake])];
     setConsented(discard);
     start.mutate({
+      revision,
       output_start: outputStart,
       start_time: outputStart === "custom" ? time : undefined,
       cores: Number(cores),
