@@ -3,6 +3,7 @@ import {
   IconAdjustmentsHorizontal,
   IconArrowBackUp,
   IconArrowForwardUp,
+  IconCopy,
   IconDownload,
   IconKeyboard,
   IconPencil,
@@ -11,6 +12,7 @@ import {
 import { useState } from "react";
 
 import { useWorkspace } from "../api";
+import { DuplicateDialog } from "../drafts/DuplicateDialog";
 import { NameDialog } from "../drafts/NameDialog";
 import { useFlow, type View } from "../flow";
 import type { DraftEditor } from "../flow/editor";
@@ -63,6 +65,7 @@ export function Header({ editor }: { editor: DraftEditor }) {
   const { canUndo, canRedo, saveState } = useSnapshot(editor);
   const commands = useCommands();
   const [isRenaming, setRenaming] = useState(false);
+  const [isDuplicating, setDuplicating] = useState(false);
   const views: { value: View; label: string }[] = [
     { value: "canvas", label: "Canvas" },
     ...(stages.some(({ type }) => type === "sql") ? [{ value: "sql" as const, label: "SQL" }] : []),
@@ -78,6 +81,11 @@ export function Header({ editor }: { editor: DraftEditor }) {
   async function exportYaml() {
     if (await editor.save()) downloadText(`${draftName}.flow.yaml`, editor.snapshot.text);
     else notifyError("The draft could not be saved, so it was not exported");
+  }
+
+  async function duplicate() {
+    if (await editor.save()) setDuplicating(true);
+    else notifyError("The draft could not be saved, so it was not duplicated");
   }
 
   return (
@@ -141,6 +149,11 @@ export function Header({ editor }: { editor: DraftEditor }) {
               Rename
             </Menu.Item>
           )}
+          {canEdit && (
+            <Menu.Item leftSection={<IconCopy size={15} aria-hidden />} onClick={() => void duplicate()}>
+              Duplicate
+            </Menu.Item>
+          )}
           <Menu.Item leftSection={<IconDownload size={15} aria-hidden />} onClick={() => void exportYaml()}>
             Export YAML
           </Menu.Item>
@@ -152,6 +165,9 @@ export function Header({ editor }: { editor: DraftEditor }) {
           </Menu.Item>
         </RowMenu>
       </Group>
+      {isDuplicating && (
+        <DuplicateDialog draft={{ id: draftId, name: draftName }} opens onClose={() => setDuplicating(false)} />
+      )}
       {isRenaming && (
         <NameDialog
           title="Rename draft"

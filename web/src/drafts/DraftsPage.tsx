@@ -6,6 +6,7 @@ import { Link } from "react-router";
 import { api, unwrap, useAction, useWorkspace, type Schemas } from "../api";
 import { confirm, EmptyState, ListTable, Loaded, matchesSearch, Page, Panel, RowMenu } from "../ui";
 import { SearchInput, TimeAgo } from "../ui";
+import { DuplicateDialog } from "./DuplicateDialog";
 import { ImportButton } from "./ImportButton";
 import { draftsKey, NameDialog } from "./NameDialog";
 import { NewDraft } from "./NewDraft";
@@ -155,15 +156,7 @@ function DraftMenu({ draft }: { draft: Draft }) {
           onClose={close}
         />
       )}
-      {dialog === "duplicate" && (
-        <NameDialog
-          title="Duplicate draft"
-          action="Duplicate"
-          name={`${draft.name} copy`}
-          save={(name) => unwrap(api.POST(`${route}/duplicate`, { params, body: { name } }))}
-          onClose={close}
-        />
-      )}
+      {dialog === "duplicate" && <DuplicateDialog draft={draft} onClose={close} />}
     </>
   );
 }
