@@ -24,7 +24,7 @@ export interface GridViewProps {
   /** The first columns. Any other field gets one when a row that has it comes into view. */
   fields?: readonly FieldHint[];
   marksOf?: (index: number) => RowMarks;
-  /** A column to scroll to, whenever this changes. */
+  /** A column to scroll to, whenever this or the grid's width changes. */
   notable?: string;
   /** It is kept in view. */
   selected: number | undefined;
@@ -110,9 +110,10 @@ export function GridView({
   }, [down, selected]);
 
   const notableIndex = columns.findIndex(({ name }) => name === notable);
+  const gridWidth = across.scrollRect?.width;
   useEffect(() => {
     if (notableIndex >= 0) across.scrollToIndex(notableIndex, { align: "center" });
-  }, [across, notableIndex]);
+  }, [across, notableIndex, gridWidth]);
 
   function onKeyDown(event: KeyboardEvent) {
     const move = moveFor(event, Math.floor((scroller.current?.clientHeight ?? 0) / rowHeight) - 1);

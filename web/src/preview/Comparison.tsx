@@ -7,6 +7,7 @@ import { GridView } from "../data/GridView";
 import { parseRow } from "../data/json";
 import { RecordViewer } from "../data/RecordViewer";
 import type { FieldHint } from "../data/table";
+import { sameName } from "../flow/values";
 import { firstMarked, markedFields, Pairing } from "./pairing";
 import classes from "./preview.module.css";
 import { describeCount, IfRows, type RowSet, SetChoice } from "./RowSets";
@@ -16,6 +17,8 @@ interface ComparisonProps {
   preview: Preview;
   /** Follows the number of rows after. */
   note?: string;
+  /** The column to scroll to if none is marked, as none is while the rows before are withheld. */
+  notable?: string;
   showsBefore: boolean;
   showsDetails: boolean;
   onOpenDetails: () => void;
@@ -26,10 +29,15 @@ function gridOf(set: RowSet | undefined, fields: FieldHint[] = [], marksOf?: (in
   return { rows: set?.rows.map(({ json }) => json) ?? [], fields, marksOf, notable: firstMarked(fields, marksOf) };
 }
 
+function showFirstChange(details: HTMLElement | null) {
+  details?.querySelector("[data-change]")?.scrollIntoView({ block: "nearest" });
+}
+
 const emptySample = "Refresh once the input has data, or upload a file as its sample.";
 
 /** A stage's rows before and after. Choosing a row on one side chooses what it came from, or became, on the other. */
-export function Comparison({ preview, note, showsBefore, showsDetails, onOpenDetails, onReveal }: ComparisonProps) {
+export function Comparison(props: ComparisonProps) {
+  const { preview, note, notable, showsBefore, showsDetails, onOpenDetails, onReveal } = props;
   const [input, setInput] = useState<string>();
   const [output, setOutput] = useState<string>();
   const [chosen, setChosen] = useState<{ side: "before" | "after"; index: number }>();
@@ -89,6 +97,7 @@ export function Comparison({ preview, note, showsBefore, showsDetails, onOpenDet
             <GridView
               {...right}
               label="Rows after"
+              notable={right.notable ?? right.fields.find(({ name }) => sameName(name, notable ?? ""))?.name}
               selected={choice && afterIndex}
               onSelect={(index) => setChosen({ side: "after", index })}
               onOpen={onOpenDetails}
@@ -100,7 +109,14 @@ export function Comparison({ preview, note, showsBefore, showsDetails, onOpenDet
             {second === undefined || !showsBefore ? (
               <RecordViewer content={second ?? first} label="Record details" />
             ) : (
-              <section aria-label="Record details" tabIndex={0} className={data.scroller} style={{ height: "100%" }}>
+              <section
+                key={first}
+                ref={showFirstChange}
+                aria-label="Record details"
+                tabIndex={0}
+                className={data.scroller}
+                style={{ height: "100%" }}
+              >
                 <FieldTree versions={[parseRow(first), parseRow(second)]} />
               </section>
             )}

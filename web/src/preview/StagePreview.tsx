@@ -2,9 +2,11 @@ import { IconActivity, IconColumns2, IconEyeOff, IconRefresh, IconTable } from "
 import { useState } from "react";
 
 import { useAction, useWorkspace } from "../api";
+import { splitPath } from "../code/vocabulary";
 import data from "../data/data.module.css";
 import { DetailsTool, Tool } from "../data/Tool";
-import { type Stage, useFlow } from "../flow";
+import { asText, type Stage, useFlow } from "../flow";
+import { itemsOf } from "../forms/descriptors";
 import { EmptyState, Loading } from "../ui";
 import { Comparison } from "./Comparison";
 import { Findings, WhyNot } from "./Findings";
@@ -75,6 +77,7 @@ function SampledPreview({ stage, reveal, onReveal, onGoLive }: SampledProps) {
           <Comparison
             preview={good}
             note={isInput ? describeOrigin(samples[0]) : undefined}
+            notable={stage.type === "mask" ? splitPath(asText(itemsOf(stage.options.fields)[0]))[0] : undefined}
             showsBefore={showsBefore}
             showsDetails={showsDetails}
             onOpenDetails={() => setShowsDetails(true)}

@@ -71,12 +71,12 @@ export function markedFields(set: RowSet, others: RowSet[], change: Change): Fie
   }));
 }
 
-/** The first field that is marked itself, or in one of the first rows. */
+/** The first field that is marked itself, or else in one of the first rows. */
 export function firstMarked(
   fields: FieldHint[],
   marksOf: ((index: number) => RowMarks) | undefined,
 ): string | undefined {
   const marks = Array.from({ length: 20 }, (_, index) => marksOf?.(index));
   const isMarked = (name: string) => marks.some((ofRow) => typeof ofRow === "object" && ofRow.has(name));
-  return fields.find(({ name, change }) => change ?? isMarked(name))?.name;
+  return (fields.find(({ change }) => change) ?? fields.find(({ name }) => isMarked(name)))?.name;
 }
