@@ -7,6 +7,7 @@ import { useCatalog } from "../flow/catalog";
 import { asText, type Stage, useFlow } from "../flow";
 import { findStage } from "../flow/stages";
 import { Loaded } from "../ui";
+import { DataflowOffer } from "./DataflowOffer";
 import classes from "./forms.module.css";
 import { Help } from "./Help";
 import { NameInput } from "./NameInput";
@@ -105,6 +106,9 @@ function StageForm({ stage, catalog }: { stage: Stage; catalog: Schemas["Catalog
       {/* Down here, what comes and goes while the user types moves no control. */}
       <div className={classes.verdict}>
         {type && <Problems problems={problems.filter(({ path }) => path.length === 0)} />}
+        {vocabularies.expression.dialect === "sql" && stage.type !== "sql" && (
+          <DataflowOffer problems={problems.filter(({ path }) => !path.includes("query"))} catalog={catalog} />
+        )}
         {type && stage.role !== "step" && <TestConnection stage={stage} />}
       </div>
     </div>
