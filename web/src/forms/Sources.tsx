@@ -57,7 +57,7 @@ export function Sources({ stage, type, problems }: SourcesProps) {
           <div key={index} className={classes.source}>
             <Select
               aria-label={labelOf(index)}
-              placeholder={index === 0 ? "Pick a stage" : "Add another stage"}
+              placeholder={index > 0 ? "Add another stage" : type.watches ? "The whole flow" : "Pick a stage"}
               data={[...new Set([...(upstream ? [upstream] : []), ...sources].map(sourceOf))]}
               value={upstream ? sourceOf(upstream) : null}
               nothingFoundMessage="No other stage can feed this one"

@@ -106,6 +106,7 @@ const tables: Record<string, Look>[] = [
     description: { order: 9, control: "paragraph", help: "" },
     on_error: { label: "Error records", order: 2 },
     live: { help: "Takes rows as they come, by watching the folder or following the file." },
+    "file.live": { implied: ({ watch, follow }) => String(watch === true || follow === true) },
     "file.folder": { order: -5 },
     path: { order: -4 },
     "hub.topic": { order: -4 },

@@ -39,15 +39,27 @@ export function FormDialog({
       >
         <Stack>
           {children}
-          <ErrorAlert error={state?.error} />
-          <Group justify="flex-end" gap="xs">
-            <Button variant="default" onClick={onClose}>
-              Cancel
-            </Button>
-            <Button type="submit" color={danger ? "red" : undefined} loading={state?.isPending} disabled={disabled}>
-              {action}
-            </Button>
-          </Group>
+          {/* In view however long the form is. */}
+          <Stack
+            pos="sticky"
+            bottom={0}
+            pt="xs"
+            pb="lg"
+            mt={-10}
+            mb="-lg"
+            bg="var(--mantine-color-body)"
+            style={{ zIndex: 2 }}
+          >
+            <ErrorAlert error={state?.error} />
+            <Group justify="flex-end" gap="xs">
+              <Button variant="default" onClick={onClose}>
+                Cancel
+              </Button>
+              <Button type="submit" color={danger ? "red" : undefined} loading={state?.isPending} disabled={disabled}>
+                {action}
+              </Button>
+            </Group>
+          </Stack>
         </Stack>
       </form>
     </Modal>
