@@ -35,6 +35,7 @@ export function JobBar() {
       <Text size="xs" style={{ fontVariantNumeric: "tabular-nums" }}>
         {formatCount(job.rows_read)} in, {formatCount(job.rows_written)} out
         {job.rows_rejected > 0 && `, ${formatCount(job.rows_rejected)} rejected`}
+        {job.rows_dropped > 0 && `, ${formatCount(job.rows_dropped)} dropped`}
       </Text>
       <Text size="xs" c="red" flex={1} truncate title={job.failure?.message}>
         {job.failure?.message}

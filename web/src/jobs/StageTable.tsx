@@ -2,6 +2,8 @@ import { Code, Group, Progress, Stack, Table, Text, UnstyledButton } from "@mant
 import { IconChevronDown, IconChevronRight, IconListDetails } from "@tabler/icons-react";
 import { useState } from "react";
 import type { Schemas } from "../api";
+import { fullTitle } from "../designer/stageTypes";
+import { useCatalog } from "../flow/catalog";
 import { EmptyState, formatCount, formatDuration } from "../ui";
 
 type Stage = Schemas["JobStage"];
@@ -41,6 +43,7 @@ export function StageTable({ stages }: { stages: Stage[] }) {
 
 function StageRow({ stage, share }: { stage: Stage; share: number }) {
   const [isOpen, setOpen] = useState(false);
+  const type = useCatalog().data?.stages.find(({ role, name }) => role === stage.role && name === stage.type);
   const Chevron = isOpen ? IconChevronDown : IconChevronRight;
   return (
     <>
@@ -58,9 +61,7 @@ function StageRow({ stage, share }: { stage: Stage; share: number }) {
             {stage.name}
           </UnstyledButton>
         </Table.Td>
-        <Table.Td c="dimmed">
-          {stage.type} {stage.role}
-        </Table.Td>
+        <Table.Td c="dimmed">{type ? fullTitle(type) : stage.type}</Table.Td>
         <Table.Td ta="right">{formatCount(stage.rows)}</Table.Td>
         <Table.Td ta="right">{formatCount(stage.rejected)}</Table.Td>
         <Table.Td ta="right">{formatDuration(1000 * stage.seconds)}</Table.Td>
