@@ -48,7 +48,7 @@ bool Router::Operation::has_path(const std::vector<std::string>& given) const {
 const Router::Operation* Router::find(const Request& request) const {
   const auto found = std::ranges::find_if(
       operations_, [&](const Operation& each) { return each.method == request.method && each.has_path(request.path); });
-  return found == operations_.end() || !found->handler ? nullptr : &*found;
+  return found == operations_.end() ? nullptr : &*found;
 }
 
 void Router::refuse_unknown(const Request& request) const {

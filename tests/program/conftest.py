@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from server_support import Server
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("PENSTOCK", str(ROOT / "build/release/penstock"))
@@ -83,8 +84,6 @@ def penstock(tmp_path):
 
 @pytest.fixture
 def server(penstock):
-    from server_support import Server  # It imports this module in turn.
-
     running = Server(penstock).start()
     yield running
     running.finish()

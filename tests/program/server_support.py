@@ -8,11 +8,7 @@ import subprocess
 import urllib.parse
 from dataclasses import dataclass
 
-import pytest
-from live_support import wait_until
-
 W = "/api/workspaces/default"
-__all__ = ["Client", "Server", "W", "server", "wait_until"]
 
 
 @dataclass
@@ -151,10 +147,3 @@ class Server(Client):
     def write(self, name, content):
         """Writes into the default workspace's files, as `penstock.write` does."""
         return self.penstock.write(self.files / name, content)
-
-
-@pytest.fixture
-def server(penstock):
-    running = Server(penstock).start()
-    yield running
-    running.finish()

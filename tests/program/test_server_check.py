@@ -1,9 +1,7 @@
 """The catalog, and checking drafts that are whole, half built or broken."""
 
 from preview_support import Draft, flow_text
-from server_support import server
 
-__all__ = ["server"]
 FILE = {"type": "file", "path": "rows.jsonl"}
 
 

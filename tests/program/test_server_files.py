@@ -10,9 +10,7 @@ import sqlite3
 
 import pytest
 from live_support import wait_until
-from server_support import W, server
-
-__all__ = ["server"]
+from server_support import W
 
 
 def names(server, **query):

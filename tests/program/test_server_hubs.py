@@ -6,9 +6,7 @@ from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
 
-from server_support import server, wait_until
-
-__all__ = ["server"]
+from live_support import wait_until
 
 
 def hub(server, *args, **options):

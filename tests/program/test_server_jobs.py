@@ -9,9 +9,6 @@ from pathlib import Path
 
 from conftest import parse_rows
 from live_support import committed_rows, wait_until
-from server_support import server
-
-__all__ = ["server"]
 
 BOUNDED = """penstock: 1
 inputs: {numbers: {type: file, path: in.jsonl}}

@@ -3,9 +3,7 @@
 import json
 
 from preview_support import Draft, column, flow_text, rows_of, types_of
-from server_support import server
 
-__all__ = ["server"]
 FILE = {"type": "file", "path": "rows.jsonl"}
 CARD = "4111222233334444"
 

@@ -13,10 +13,7 @@ from hub_support import in_seconds, lags, numbered, send
 from live_support import free_port, wait_until
 from preview_support import Draft, column, rows_of, types_of
 from registry_server import Registry
-from server_support import server
 from test_mqtt import Broker
-
-__all__ = ["server"]
 
 
 @pytest.fixture

@@ -4,11 +4,8 @@ import time
 
 from hub_support import in_seconds
 from preview_support import Draft, column
-from server_support import server
 
 from kafka.support import numbered
-
-__all__ = ["server"]
 
 
 def test_samples_and_tails_leave_the_group_alone(kafka, server):

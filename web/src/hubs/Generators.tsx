@@ -4,8 +4,7 @@ import { IconSparkles } from "@tabler/icons-react";
 import { useState } from "react";
 
 import { api, type Schemas, unwrap, useAction, useWorkspace } from "../api";
-import { EmptyState, formatCount, formatTime, FormDialog, Loaded, StatusBadge, TimeAgo } from "../ui";
-import { ListTable } from "./ListTable";
+import { EmptyState, formatCount, formatTime, FormDialog, ListTable, Loaded, StatusBadge, TimeAgo } from "../ui";
 import { useGenerators, useHub } from "./queries";
 
 type Generator = Schemas["Generator"];
@@ -135,7 +134,7 @@ export function Generators({ topic }: { topic: string }) {
             description="A generator fills a topic with made-up events to try flows on."
           />
         ) : (
-          <ListTable label="Generators" headings={["Events", "Rate", "Status", "Started", "Ends"]} hasActions={canEdit}>
+          <ListTable label="Generators" columns={["Events", "Rate", "Status", "Started", "Ends"]} hasActions={canEdit}>
             {own.map(({ id, kind, fraud_share, rate, per, status, error, started, ends }) => (
               <Table.Tr key={id}>
                 <Table.Td>

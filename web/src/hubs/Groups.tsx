@@ -2,10 +2,9 @@ import { Table } from "@mantine/core";
 import { IconTrash, IconUsersGroup } from "@tabler/icons-react";
 
 import { api, unwrap, useAction, useWorkspace } from "../api";
-import { EmptyState, formatCount, IconButton, TimeAgo } from "../ui";
+import { EmptyState, formatCount, IconButton, ListTable, TimeAgo } from "../ui";
 import { AddByName } from "./AddByName";
 import classes from "./hubs.module.css";
-import { ListTable } from "./ListTable";
 import { type Topic, useHub } from "./queries";
 
 export function Groups({ topic }: { topic: Topic }) {
@@ -46,7 +45,7 @@ export function Groups({ topic }: { topic: Topic }) {
       ) : (
         <ListTable
           label="Consumer groups"
-          headings={["Group", "Lag", "Lost to retention", "Last reported"]}
+          columns={["Group", "Lag", "Lost to retention", "Last reported"]}
           hasActions={canEdit}
         >
           {topic.groups.map(({ group, lag, lost, committed }) => (

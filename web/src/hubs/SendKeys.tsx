@@ -4,11 +4,10 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Schemas, unwrap, useAction } from "../api";
-import { confirm, EmptyState, Loaded, TimeAgo } from "../ui";
+import { confirm, EmptyState, ListTable, Loaded, TimeAgo } from "../ui";
 import { AddByName } from "./AddByName";
 import { ConnectionDialog } from "./ConnectionDialog";
 import classes from "./hubs.module.css";
-import { ListTable } from "./ListTable";
 import { useHub } from "./queries";
 
 export function SendKeys({ topic }: { topic: string }) {
@@ -55,7 +54,7 @@ export function SendKeys({ topic }: { topic: string }) {
               description="Create one for each device or program that sends events."
             />
           ) : (
-            <ListTable label="Keys" headings={["Name", "Created"]} hasActions>
+            <ListTable label="Keys" columns={["Name", "Created"]}>
               {all.map((key) => (
                 <Table.Tr key={key.id}>
                   <Table.Td>{key.name}</Table.Td>

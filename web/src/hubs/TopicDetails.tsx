@@ -4,12 +4,11 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, unwrap, useAction, useWorkspace } from "../api";
-import { confirm, formatBytes, formatCount, Panel, plural, RowMenu, TimeAgo } from "../ui";
+import { confirm, formatBytes, formatCount, ListTable, Panel, plural, RowMenu, TimeAgo } from "../ui";
 import { ConnectionDialog } from "./ConnectionDialog";
 import { Generators } from "./Generators";
 import { Groups } from "./Groups";
 import classes from "./hubs.module.css";
-import { ListTable } from "./ListTable";
 import { Messages } from "./Messages";
 import { type Topic, useHub } from "./queries";
 import { SendDialog } from "./SendDialog";
@@ -44,8 +43,9 @@ function Figures({ topic }: { topic: Topic }) {
 function Partitions({ topic }: { topic: Topic }) {
   return (
     <ListTable
+      hasActions={false}
       label="Partitions"
-      headings={["Partition", "Messages", "First offset", "Next offset", "Size", "Last message"]}
+      columns={["Partition", "Messages", "First offset", "Next offset", "Size", "Last message"]}
     >
       {topic.partitions.map(({ partition, first_offset, end_offset, bytes, last_append }) => (
         <Table.Tr key={partition}>

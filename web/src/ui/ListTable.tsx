@@ -3,13 +3,14 @@ import type { ReactNode } from "react";
 
 interface ListTableProps {
   label: string;
-  /** The headings. One more column, for each row's buttons, follows them. */
   columns: string[];
+  /** Unless it is false, one more column follows, for each row's buttons. */
+  hasActions?: boolean;
   /** Table.Tr elements. */
   children: ReactNode;
 }
 
-export function ListTable({ label, columns, children }: ListTableProps) {
+export function ListTable({ label, columns, hasActions = true, children }: ListTableProps) {
   return (
     <Table aria-label={label} highlightOnHover>
       <Table.Thead>
@@ -17,9 +18,11 @@ export function ListTable({ label, columns, children }: ListTableProps) {
           {columns.map((column) => (
             <Table.Th key={column}>{column}</Table.Th>
           ))}
-          <Table.Th w={60}>
-            <VisuallyHidden>Actions</VisuallyHidden>
-          </Table.Th>
+          {hasActions && (
+            <Table.Th w={60}>
+              <VisuallyHidden>Actions</VisuallyHidden>
+            </Table.Th>
+          )}
         </Table.Tr>
       </Table.Thead>
       <Table.Tbody>{children}</Table.Tbody>
