@@ -9,7 +9,7 @@ export interface Glimpse {
   value: string;
 }
 
-const leading = ["dataset", "path", "topic", "table", "connection"];
+const leading = ["dataset", "path", "topic", "table", "connection", "rename", "window", "over"];
 const comparisons: Record<string, string> = {
   equals: "=",
   not_equals: "≠",
@@ -35,13 +35,24 @@ function summarize(value: unknown, form: Schemas["Form"] | undefined): string {
   return parts.filter(Boolean).join(" ");
 }
 
+/** Options whose entries each relate two fields, and the sign that goes between them. */
+const relations: Record<string, string | undefined> = { rename: "→", keys: "=" };
+
+function summarizeOption(name: string, value: unknown, form: Schemas["Form"] | undefined): string {
+  const sign = relations[name];
+  if (!sign || !isOptions(value)) return summarize(value, form);
+  return Object.entries(value)
+    .map(([field, other]) => (field === other ? field : `${field} ${sign} ${asText(other)}`))
+    .join(", ");
+}
+
 export function glimpseOf({ options }: Stage, type: StageType | undefined): Glimpse[] {
   const forms = new Map(type?.form.options?.map(({ name, form }) => [name, form]));
   const names = new Set([...leading, ...Object.keys(options).filter((name) => forms.has(name))]);
   return [...names]
     .map((name) => ({
       option: name === "conditions" ? "where" : name.replaceAll("_", " "),
-      value: summarize(options[name], forms.get(name)).slice(0, 120),
+      value: summarizeOption(name, options[name], forms.get(name)).slice(0, 120),
     }))
     .filter(({ value }) => value !== "")
     .slice(0, 2);
