@@ -1,5 +1,5 @@
 import { getHotkeyHandler, useWindowEvent } from "@mantine/hooks";
-import type { RefObject } from "react";
+import { type RefObject, useRef } from "react";
 
 import { useFlow } from "../flow";
 import type { DraftEditor } from "../flow/editor";
@@ -58,13 +58,16 @@ interface CanvasHandle {
 export function useCanvasKeys(box: RefObject<HTMLElement | null>, canvas: CanvasHandle): void {
   const { selection, selected, readOnly, select } = useFlow();
   const commands = useCommands();
+  // Noted before a dialog can act on the key, as one that closes leaves the focus nowhere.
+  const hadDialog = useRef(false);
+  useWindowEvent("keydown", () => (hadDialog.current = document.querySelector("[aria-modal]") !== null), true);
   const hasFocus = () =>
     box.current?.contains(document.activeElement) ||
     (document.activeElement === document.body && getSelection()?.isCollapsed);
 
   useWindowEvent("keydown", (event) => {
     const focused = document.activeElement;
-    if (!hasFocus() || !focused || !box.current) return;
+    if (hadDialog.current || !hasFocus() || !focused || !box.current) return;
     const hit = hitOf(focused);
     const stage = hit.tile ?? selected;
     const on = commands.scene.graph.connectors.find(({ id }) => id === hit.connector);
