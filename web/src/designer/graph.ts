@@ -4,6 +4,7 @@ import { asOptions, type Check, type Role, type Stage } from "../flow";
 import { sourceOf } from "../flow/stages";
 import { sameName } from "../flow/values";
 import type { Link, Source } from "../flow/wiring";
+import { inFormWords } from "../forms/wording";
 import { type Glimpse, glimpseOf } from "./glimpse";
 import { fullTitle, type StageType, typeOf } from "./stageTypes";
 
@@ -71,7 +72,7 @@ function statusOf(stage: Stage, type: StageType | undefined, tile: Tile, check?:
     };
   }
   const setup = problems.find(({ level }) => level === "error");
-  if (setup) return { level: "setup", message: setup.message };
+  if (setup) return { level: "setup", message: inFormWords(setup, stage.type).message };
   if (stage.role !== "output" && !tile.ports.some(({ isRead }) => isRead)) {
     return { level: "warning", message: "Nothing reads it yet" };
   }

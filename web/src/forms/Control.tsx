@@ -16,6 +16,7 @@ import { isSwitch, ScalarControl } from "./ScalarControl";
 import { asFieldPath, TagList } from "./Suggesting";
 import { AddAllButton } from "./EntryParts";
 import { ParameterLinks, ValueMenu } from "./ValueMenu";
+import { missingOption } from "./wording";
 
 /** Whether one input edits it, and so shows no problems itself. */
 export function isSimple(form: Form): boolean {
@@ -117,6 +118,6 @@ export function LabelledControl({ help, isCompact, ...props }: LabelledProps) {
 
 /** Beside an empty control, its name and description need no repeating. */
 export function reworded(problem: ControlProps["problems"][number]) {
-  const isMissing = problem.isUnset && /^'\w+' is (missing|empty)/.test(problem.message);
+  const isMissing = problem.isUnset && missingOption(problem.message) !== undefined;
   return isMissing ? { ...problem, message: "Required", hint: "" } : problem;
 }

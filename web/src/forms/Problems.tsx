@@ -1,6 +1,7 @@
 import type { CodeDiagnostic } from "../code/useEditor";
 import type { Check, Path } from "../flow";
 import classes from "./forms.module.css";
+import { hintInFormWords } from "./wording";
 
 export interface OptionError extends CodeDiagnostic {
   /** Keys and list indexes that lead to the option. */
@@ -47,7 +48,7 @@ export function Problems({ problems = [] }: { problems?: Omit<OptionError, "path
   const distinct = new Map(problems.map((problem) => [problem.message, problem]));
   return [...distinct.values()].map(({ message, hint, level, isUnset }) => (
     <p key={message} className={classes.problem} data-mild={level === "warning" || isUnset || undefined}>
-      {message.replace(/[^.?]$/, "$&.")} <span>{hint}</span>
+      {message.replace(/[^.?]$/, "$&.")} <span>{hint && hintInFormWords(hint)}</span>
     </p>
   ));
 }

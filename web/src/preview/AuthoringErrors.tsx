@@ -5,6 +5,7 @@ import type { Schemas } from "../api";
 import { fullTitle, typeOf } from "../designer/stageTypes";
 import { useFlow } from "../flow";
 import { useCatalog } from "../flow/catalog";
+import { inFormWords } from "../forms/wording";
 import { EmptyState, Loading, StatusBadge } from "../ui";
 import classes from "./preview.module.css";
 
@@ -45,6 +46,7 @@ export function AuthoringErrors() {
         {check.problems.map((problem, index) => {
           const stage = stages.find(({ name }) => name === problem.stage);
           const type = stage && typeOf(types, stage);
+          const { message, hint } = inFormWords(problem, stage?.type);
           const isError = problem.level === "error";
           return (
             <Table.Tr key={index} className={classes.problem} onClick={() => goTo(problem)}>
@@ -58,9 +60,9 @@ export function AuthoringErrors() {
                 <StatusBadge tone={isError ? "bad" : "warning"}>{isError ? "Error" : "Warning"}</StatusBadge>
               </Table.Td>
               <Table.Td>
-                {problem.message}
+                {message}
                 <Text size="xs" c="dimmed">
-                  {problem.hint}
+                  {hint}
                 </Text>
               </Table.Td>
             </Table.Tr>

@@ -5,6 +5,8 @@ import { useMemo, useState } from "react";
 import type { Schemas } from "../api";
 import { DataGrid } from "../data/DataGrid";
 import { RecordViewer } from "../data/RecordViewer";
+import { useFlow } from "../flow";
+import { inFormWords } from "../forms/wording";
 import { formatCount, plural } from "../ui";
 import { describeError } from "../ui/notify";
 import classes from "./preview.module.css";
@@ -19,7 +21,8 @@ interface WhyNotProps {
 /** A line that says why a stage has no result, if it has none. */
 export function WhyNot({ stage, problems, error }: WhyNotProps) {
   const problem = problems?.find(({ level }) => level === "error");
-  const shown = error ? describeError(error) : problem;
+  const type = useFlow().stages.find(({ name }) => name === problem?.stage)?.type;
+  const shown = error ? describeError(error) : problem && inFormWords(problem, type);
   if (!shown) return null;
   const needsSetup = !error && problem?.needs_setup;
   const Glyph = needsSetup ? IconSettings : IconAlertCircle;
