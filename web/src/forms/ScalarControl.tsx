@@ -46,7 +46,7 @@ export function ChoiceControl({ choices, ...props }: ControlProps & { choices: s
       value={chosen || null}
       allowDeselect={false}
       maxDropdownHeight={320}
-      comboboxProps={props.look.narrow ? { width: 240, position: "bottom-start" } : undefined}
+      comboboxProps={{ keepMounted: false, ...(props.look.narrow && { width: 240, position: "bottom-start" }) }}
       onChange={(choice) => props.onChange(choice === null ? undefined : scalarOf(choice))}
     />
   );

@@ -19,6 +19,7 @@ export function SuggestingInput({ suggestions, onChange, ...input }: SuggestingP
   return (
     <Autocomplete
       {...input}
+      comboboxProps={{ keepMounted: false, ...input.comboboxProps }}
       data={matches}
       filter={({ options, limit }) => options.slice(0, limit)}
       limit={200}
