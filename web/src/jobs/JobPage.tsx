@@ -20,7 +20,7 @@ import { failureOf, isActive, refreshInterval, useDeleteJob, useJobsKey, type Jo
 import { JobControl } from "./JobControl";
 import { JobErrors } from "./JobErrors";
 import { JobOutputs } from "./JobOutputs";
-import { DraftDiffers, JobStatus } from "./JobStatus";
+import { DraftDiffers, JobStatus, whyNoWatermark } from "./JobStatus";
 import { RateChart } from "./RateChart";
 import { StageTable } from "./StageTable";
 
@@ -118,8 +118,8 @@ function Figures({ job }: { job: Job }) {
       {job.live && (
         <Figure
           label="Watermark"
-          value={clock.join(" ") || "–"}
-          note={job.waiting_for && isActive(job) ? `Waits for ${job.waiting_for}` : day}
+          value={clock.join(" ") || "None"}
+          note={job.waiting_for && isActive(job) ? `Waits for ${job.waiting_for}` : (day ?? whyNoWatermark)}
         />
       )}
       <Figure

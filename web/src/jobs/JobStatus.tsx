@@ -12,6 +12,8 @@ export const statuses: Record<Job["status"], { label: string; tone: Tone }> = {
   failed: { label: "Failed", tone: "bad" },
 };
 
+export const whyNoWatermark = "No step is waiting on time";
+
 export function JobStatus({ job }: { job: Job }) {
   const { label, tone } = statuses[job.status];
   return <StatusBadge tone={tone}>{label}</StatusBadge>;

@@ -19,7 +19,7 @@ import {
 } from "../ui";
 import { useDeleteJob, useJobs, type Job } from "./api";
 import { JobControl } from "./JobControl";
-import { DraftDiffers, JobStatus, statuses } from "./JobStatus";
+import { DraftDiffers, JobStatus, statuses, whyNoWatermark } from "./JobStatus";
 
 export function JobsPage() {
   const { link } = useWorkspace();
@@ -124,7 +124,7 @@ function JobRow({ job }: { job: Job }) {
       </Table.Td>
       <Table.Td ta="right">{formatCount(job.rows_read)}</Table.Td>
       <Table.Td ta="right">{formatCount(job.rows_written)}</Table.Td>
-      <Table.Td>{job.watermark ? formatTime(job.watermark) : "–"}</Table.Td>
+      <Table.Td>{job.watermark ? formatTime(job.watermark) : <span title={whyNoWatermark}>None</span>}</Table.Td>
       <Table.Td>{job.started_at ? <TimeAgo time={job.started_at} /> : "Never"}</Table.Td>
       <Table.Td>
         <Group gap={6} justify="flex-end" wrap="nowrap">

@@ -61,7 +61,7 @@ export function LivePreview({ input, source, reveal, onReveal, onClose }: LivePr
         label="Live rows"
         rows={data.rows}
         onSelect={pause}
-        summary={`${plural(data.rows.length, "row")}, newest first`}
+        summary={`${plural(data.rows.length, "row")}, newest first, as they arrive`}
       />
     );
   } else if (data) {
