@@ -16,15 +16,19 @@ const policies: Record<Schemas["JobErrorPolicy"], { label: string; effect: strin
 };
 
 function startChoices(job: Job, live: boolean | undefined) {
-  const resumes = job.has_checkpoint
-    ? "Goes on from its checkpoint: nothing is lost or repeated."
-    : "There is no run to go on from, so it takes all the input there is.";
   const choices: [OutputStart, string, string][] = [
     ["now", "Now", "Results from this moment on."],
     ["custom", "Custom", "Results from a time of your choice."],
-    ["last_stopped", "When last stopped", resumes],
-    ["beginning", "From the beginning", "All the input there is."],
   ];
+  if (job.has_checkpoint) {
+    choices.push(
+      ["last_stopped", "When last stopped", "Goes on from its checkpoint: nothing is lost or repeated."],
+      ["beginning", "From the beginning", "All the input there is."],
+    );
+  } else {
+    // Unlike "beginning", this discards no checkpoint that another user's run has made meanwhile.
+    choices.push(["last_stopped", "From the beginning", "All the input there is, unless Flow options set a start."]);
+  }
   return live === false ? choices.slice(2) : choices;
 }
 
