@@ -27,12 +27,20 @@ bool is_for_other_role(const std::string& key, Role role, std::string_view type_
   return theirs;
 }
 
+// A cluster has one registry, but not all of its topics hold Avro.
+bool is_unneeded_registry(const std::string& key, const Item& stage) {
+  const Item* format = stage.find("format");
+  return key == "registry" && format != nullptr && !format->text.value.empty() &&
+         !same_name(format->text.value, "avro");
+}
+
 // The stage's own options win. Of a map that both have, such as client settings, its own entries do.
 void inherit(Item& stage, Role role, const Connection& connection) {
   for (const auto& [key, value] : connection.options.entries) {
     Item* own = stage.find(key.value);
     if (own == nullptr) {
-      if (!is_for_other_role(key.value, role, connection.type.value)) stage.set(key, value);
+      if (is_for_other_role(key.value, role, connection.type.value) || is_unneeded_registry(key.value, stage)) continue;
+      stage.set(key, value);
     } else if (own->kind == Item::Kind::map) {
       for (const Entry& entry : value.entries) {
         if (own->find(entry.key.value) == nullptr) own->set(entry.key, entry.value);

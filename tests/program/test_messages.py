@@ -234,6 +234,11 @@ def test_bare_avro_must_be_exactly_one_datum(penstock):
 URL = "http://127.0.0.1:1"
 
 
+def test_a_connections_registry_is_only_for_its_topics_of_avro(penstock):
+    write(penstock, [{"a": 1}], connection={"type": "hub", "registry": URL}, format="json")
+    assert sent(penstock) == [b'{"a":1}']
+
+
 @pytest.mark.parametrize(
     ("act", "options", "complaint"),
     [
