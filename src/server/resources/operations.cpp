@@ -85,6 +85,17 @@ void remove_resource(const Call& call, const Resource& resource, std::string_vie
   call.server.store.run("DELETE FROM resources WHERE workspace = ? AND name = ?", {call.workspace.name, resource.name});
 }
 
+// Tells the test sessions of the drafts that use it, and returns it as it is now.
+Json announce_change(const Call& call, const std::string& name) {
+  const Inventory inventory(call);
+  Json shown = inventory.describe(get_resource(inventory.all, name));
+  for (const Json& draft : shown["used_by_drafts"]) {
+    for (const auto& service : call.server.services())
+      service->draft_changed(call.workspace, draft["id"].get<std::string>());
+  }
+  return shown;
+}
+
 Json save_resource(const Call& call, const std::optional<std::string>& old_name) {
   call.server.store.transaction([&] {
     const std::vector<Resource> all = load_resources(call.server, call.workspace);
@@ -98,8 +109,7 @@ Json save_resource(const Call& call, const std::optional<std::string>& old_name)
     if (old != nullptr && namesake == nullptr) remove_resource(call, *old, "renamed");
     store_resource(call.server, call.workspace, resource);
   });
-  const Inventory inventory(call);
-  return inventory.describe(get_resource(inventory.all, call.body["name"].get<std::string>()));
+  return announce_change(call, call.body["name"].get<std::string>());
 }
 
 Response delete_resource(Call& call) {
@@ -121,6 +131,7 @@ Response enable_resource(Call& call) {
                             {call.body["enabled"], call.workspace.name, one->name});
     }
   });
+  announce_change(call, call.path("resource"));
   return no_content();
 }
 
