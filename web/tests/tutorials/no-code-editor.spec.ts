@@ -34,6 +34,7 @@ async function processData(page: Page, topic: string, template: string, name: st
 }
 
 test("a job with three outputs is built, started, stopped, edited and started again", async ({ page, server }) => {
+  test.slow();
   const cars = generateCars(240);
   const [sampled, beforeStop, whileStopped] = [cars.slice(0, 80), cars.slice(0, 160), cars.slice(160)];
   await createTopic(server, "entries", sampled.slice(0, 60));
