@@ -13,6 +13,11 @@ async function openNew(page: Page, kind: string) {
   await page.getByRole("menuitem", { name: kind }).click();
 }
 
+/** A new resource is shown a moment after its dialog has closed. */
+async function expectShown(page: Page, name: string) {
+  await expect(page.getByRole("form", { name: `Settings of ${name}` })).toBeVisible();
+}
+
 async function createDataset(page: Page, name: string, connection: string, path: string) {
   const dialog = page.getByRole("dialog");
   await openNew(page, "Dataset");
@@ -23,7 +28,7 @@ async function createDataset(page: Page, name: string, connection: string, path:
   await choose(dialog, "Format", "CSV");
   await expect(dialog.getByRole("switch", { name: "First row is a header" })).toBeChecked();
   await press(dialog, "Create");
-  await expect(dialog).toBeHidden();
+  await expectShown(page, name);
 }
 
 async function addColumn(pane: Locator, place: number, name: string, expression: string) {
@@ -45,8 +50,10 @@ test("a price list goes from one dataset to another, by way of four steps", asyn
     await goTo(page, "Connections");
     await page.getByRole("button", { name: "New connection" }).click();
     await createFolderConnection(page, "sourceBlob_LS", "data");
+    await expectShown(page, "sourceBlob_LS");
     await openNew(page, "Connection");
     await createFolderConnection(page, "sinkBlob_LS", "storage");
+    await expectShown(page, "sinkBlob_LS");
     await createDataset(page, "sourceFiles_Dataset", "sourceBlob_LS", "source/Product.csv");
     await page.getByRole("button", { name: "Test connection" }).click();
     await expect(page.getByText("'data/source/Product.csv' can be read")).toBeVisible();
