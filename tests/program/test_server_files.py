@@ -7,6 +7,7 @@ import io
 import json
 import socket
 import sqlite3
+import threading
 
 import pytest
 from live_support import wait_until
@@ -177,3 +178,16 @@ def test_samples_are_those_of_the_command(server, penstock):
     assert penstock.read(server.files / "in/products.csv") == penstock("generate", "products", "--rows", 20).stdout
     server.post("/files/samples", request, status=409)
     assert server.post("/files/samples", request | {"path": "p.jsonl"}, status=422)["hint"] == "End the name in .csv."
+
+
+def test_a_file_that_goes_during_its_preview_is_not_taken_for_a_glob(server, penstock):
+    penstock.write("data/private.jsonl", [{"hidden": 1}])
+    path = "{..,a}/{..,a}/{..,a}/private.jsonl"
+    server.write(path, [{"own": 1}])
+    assert preview(server, path, **{"as": "rows"})["rows"] == ['{"own":1}']
+    for milliseconds in range(12):
+        deletion = threading.Timer(milliseconds / 1000, server.write(path, [{"own": 1}]).unlink)
+        deletion.start()
+        reply = server.send("GET", "/files/preview", query={"path": path, "as": "rows"})
+        deletion.join()
+        assert b"hidden" not in reply.body

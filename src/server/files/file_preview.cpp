@@ -14,6 +14,7 @@
 #include "formats/format.h"
 #include "formats/streams/input_stream.h"
 #include "server/files/files.h"
+#include "server/guard/contents.h"
 #include "server/worker/worker_process.h"
 
 namespace penstock::server {
@@ -75,7 +76,9 @@ class RowSink final : public Sink {
   std::unique_ptr<OutputFormat> json_ = make_output(*find_format("jsonl"), {});
 };
 
-void read_records(const std::string& path, FirstRows& first, Json& answer) {
+void read_records(const std::string& path, Reach reach, FirstRows& first, Json& answer) {
+  // If the file has gone meanwhile, its path is taken for a glob, which could lead anywhere.
+  const std::unique_ptr<FileSystem> files = confine_files(std::move(reach), {});
   const auto word = [](std::string text) {
     return flow::Item::scalar(flow::argument_text(std::move(text), "preview"));
   };
@@ -84,8 +87,9 @@ void read_records(const std::string& path, FirstRows& first, Json& answer) {
   const flow::Query query{.script = word(fmt::format("SELECT TOP {} * FROM source", most_rows + 1)).text,
                           .inputs = {{{"source"}, input}},
                           .standard_output = flow::Item::map({{{"path"}, word("-")}})};
-  flow::CompiledFlow compiled(flow::query_flow(query, {.settings = flow::Item::map({{{"max_rejects"}, word("100%")}})}),
-                              [&] { return std::make_unique<RowSink>(first); });
+  flow::CompiledFlow compiled(
+      flow::query_flow(query, {.settings = flow::Item::map({{{"max_rejects"}, word("100%")}}), .files = files.get()}),
+      [&] { return std::make_unique<RowSink>(first); });
   const RunReport report = std::move(compiled).run({.threads = 1, .rejects_path = "/dev/null"});
   if (report.failure) throw Error(*report.failure);
   if (report.rows_rejected > 0) answer["problem"] = format_count(report.rows_rejected, "row") + " could not be read";
@@ -104,6 +108,7 @@ Json read_cell(const sqlite::Statement& row, int column) {
 
 void read_table(const std::string& path, std::string table, FirstRows& first, Json& answer) {
   sqlite::Database database(path, sqlite::Database::Mode::read);
+  database.distrust();
   std::vector<std::string> tables;
   // Penstock's own come last.
   sqlite::Statement names = database.prepare(
@@ -148,7 +153,7 @@ void read_rows_task(const Json& request, Channel& server) {
   Json answer = Json::object();
   try {
     request["is_database"] ? read_table(request["path"], request["table"], first, answer)
-                           : read_records(request["path"], first, answer);
+                           : read_records(request["path"], request["reach"], first, answer);
   } catch (const Error& error) {
     answer["problem"] =
         absl::StrReplaceAll(error.diagnostic().message, {{folder_of(request["path"].get<std::string>()), ""}});
@@ -188,9 +193,10 @@ Response preview_file(Call& call) {
   } else if (view == "text") {
     preview.update(read_text(*file, place.shown));
   } else {
-    preview.update(ask_worker(
-        "file_rows",
-        {{"path", place.resolved}, {"is_database", holds_tables}, {"table", call.query.value("table", "")}}));
+    preview.update(ask_worker("file_rows", {{"path", place.resolved},
+                                            {"reach", rules_of(call.server, call.workspace).reach},
+                                            {"is_database", holds_tables},
+                                            {"table", call.query.value("table", "")}}));
   }
   return json_response(preview);
 }
