@@ -2,8 +2,10 @@
 
 import os
 
-from guard_support import errors, flow, run_job, sole_error
+from guard_support import deaf, errors, flow, run_job, sole_error, try_stage
 from server_support import Server
+
+__all__ = ["deaf"]
 
 KAFKA = {"type": "kafka", "brokers": "127.0.0.1:9092", "topic": "t"}
 MQTT = {"type": "mqtt", "broker": "127.0.0.1", "topic": "t"}
@@ -38,6 +40,7 @@ def test_no_path_leads_out_of_the_workspace(server, penstock):
         flow({"dataset": "link/rows"}),
         flow({"connection": "c", "path": "rows.jsonl"}, connections={"c": {"type": "file", "folder": "link"}}),
         flow(functions={"f": "link/f.js"}),
+        flow(functions=[hub + "/f.js"]),
         flow(KAFKA | {"ca_file": str(outside)}),
         flow(MQTT | {"certificate_file": "own.pem", "key_file": "../../../key"}),
         flow(HUB | {"registry": {"url": "http://127.0.0.1:8081", "ca_file": "link/ca.pem"}}),
@@ -102,3 +105,11 @@ def test_the_environment_gives_a_flow_nothing(penstock):
         assert [topic["topic"] for topic in server.get("/topics")] == ["own"]
     finally:
         server.finish()
+
+
+def test_a_connection_test_tries_no_option_that_the_guard_has_not_seen(server, penstock, deaf):
+    registry = {"url": f"https://{deaf}", "ca_file": str(penstock.write("outside/ca.pem", ""))}
+    draft = server.draft(flow())
+    assert "may not reach" in try_stage(server, draft, flow(HUB | {"registry": registry}))["message"]
+    outcome = try_stage(server, draft, flow({"type": "syslog", "registry": registry}))
+    assert outcome["message"] == "The address is allowed. Senders can connect once the job runs."

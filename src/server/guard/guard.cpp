@@ -124,11 +124,10 @@ void Guard::prepare(Item& document, Flow& flow) {
     const bool has_options =
         key.value == "connections" || std::ranges::contains(stage_sections | std::views::keys, key.value);
     if (!has_options) require_no_secrets(part);
-    for (auto& [name, options] : part.entries) {
-      ParameterFiller::require_no_secret(name);
-      if (key.value == "functions")
-        contents_.rules.check(options, flow::Codec<flow::FunctionConfig>::form(), Role::step, flow);
-    }
+    for (const flow::Entry& entry : part.entries) ParameterFiller::require_no_secret(entry.key);
+    if (key.value != "functions") continue;
+    for (auto& [name, options] : flow::named_entries(part))
+      contents_.rules.check(options, flow::Codec<flow::FunctionConfig>::form(), Role::step, flow);
   }
 }
 

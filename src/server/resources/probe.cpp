@@ -51,7 +51,11 @@ class Probe {
     if (role_ == Role::step) throw Error::authoring("Only inputs and outputs have a connection");
     require_parameters(type);
     if (resource_ != "registry") try_type(type);
-    if (const Item* registry = options_.find("registry")) try_registry(*registry);
+    // The guard has looked only at the options that its type has.
+    const bool takes_registry =
+        std::ranges::contains(form_of(role_, type).options, "registry", &flow::OptionInfo::name);
+    if (const Item* registry = options_.find("registry"); registry != nullptr && takes_registry)
+      try_registry(*registry);
     std::ranges::sort(outcome_.topics);
     std::ranges::sort(outcome_.schemas);
     return outcome_;
