@@ -2,6 +2,8 @@
 
 import json
 
+from guard_support import add_resource, run_job
+from live_support import wait_until
 from preview_support import Draft, column, flow_text, rows_of, types_of
 
 FILE = {"type": "file", "path": "rows.jsonl"}
@@ -122,6 +124,33 @@ def test_no_route_shows_a_field_before_its_mask(server):
 
     revealed = draft.preview("masked", reveal=True)
     assert (column(revealed["before"][0], "card"), revealed["withheld"]) == ([CARD] * 2, False)
+
+
+def test_a_masked_file_is_withheld_however_another_input_names_it(server):
+    server.write("in/rows.jsonl", [{"card": CARD}])
+    server.write("in/rows.jsonl.old.jsonl", [{"n": 1}])
+    add_resource(server, "cards", "dataset", type="file", path="in/rows.jsonl")
+    paths = {"rows": "in/rows.jsonl", "dotted": "./in/rows.jsonl", "folder": "in", "other": "in/rows.jsonl.old.jsonl"}
+    inputs = {name: {"type": "file", "path": path} for name, path in paths.items()} | {"shared": {"dataset": "cards"}}
+    draft = Draft(server, inputs=inputs, steps={"masked": {"type": "mask", "from": "rows", "fields": ["card"]}})
+    viewer = server.member("viewer")
+    assert [name for name in inputs if not draft.preview(name, client=viewer)["after"][0]["withheld"]] == ["other"]
+
+
+def test_a_viewer_is_suggested_no_name_from_the_rows_of_a_run(server):
+    server.write("rows.jsonl", [{CARD: 1}])
+    steps = {"kept": {"type": "filter", "from": "rows", "where": "card IS NULL"}}
+    outputs = {"out": {"type": "file", "from": "kept", "path": "out.jsonl"}}
+    draft = Draft(server, inputs={"rows": FILE}, steps=steps, outputs=outputs)
+    job = run_job(server, draft.id)["id"]
+    draft.ask("session")
+    draft.ask("session/stages", running=True)
+    viewer = server.member("viewer")
+    for path in (f"/jobs/{job}/errors", f"/drafts/{draft.id}/session"):
+        wait_until(lambda path=path: CARD in json.dumps(server.get(path)))
+        seen = json.dumps(viewer.get(path))
+        assert "No row has a field 'card'" in seen
+        assert CARD not in seen
 
 
 def test_a_parameter_with_no_value_stops_a_preview_unless_only_an_output_uses_it(server):

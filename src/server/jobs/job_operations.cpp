@@ -13,6 +13,7 @@
 #include "server/jobs/supervisor.h"
 #include "server/operations.h"
 #include "server/router.h"
+#include "server/viewer_hints.h"
 
 namespace penstock::server {
 namespace {
@@ -144,9 +145,11 @@ class JobOperations {
 };
 
 Response list_errors(Call& call) {
-  return json_response(list_job_errors(call.server.store, find_job(call, call.path("job"))["id"],
-                                       call.query.value("level", ""), read_time(call.query, "since", 0),
-                                       read_time(call.query, "until", last_valid_time)));
+  Json errors =
+      list_job_errors(call.server.store, find_job(call, call.path("job"))["id"], call.query.value("level", ""),
+                      read_time(call.query, "since", 0), read_time(call.query, "until", last_valid_time));
+  withhold_hints(call, errors);
+  return json_response(errors);
 }
 
 Response download_rejects(Call& call) {

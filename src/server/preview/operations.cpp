@@ -57,6 +57,7 @@ class SampleSweeper final : public Service {
 Json ask(const Call& call, const char* operation, const Draft& draft, Json request) {
   request["operation"] = operation;
   request["draft"] = draft.id;
+  request["files"] = call.workspace.files_folder();
   request["samples"] = call.workspace.samples_folder();
   request["is_viewer"] = call.role < Role::editor;
   return ask_worker("preview", request, worker_patience);

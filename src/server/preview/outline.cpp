@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
+#include "base/file_system.h"
 #include "base/text.h"
 
 namespace penstock::server::preview {
@@ -32,6 +34,10 @@ Indexes closure(Indexes reached, const auto& next) {
 }
 
 bool read_alike(const Outline::Stage& one, const Outline::Stage& other) {
+  for (const std::string& place : one.places) {
+    const auto overlaps = [&](const std::string& each) { return each.starts_with(place) || place.starts_with(each); };
+    if (std::ranges::any_of(other.places, overlaps)) return true;
+  }
   return std::ranges::any_of(std::array{"dataset", "path", "topic"}, [&](const char* key) {
     return !text_of(one.options, key).empty() && text_of(one.options, key) == text_of(other.options, key);
   });
@@ -52,6 +58,22 @@ Outline::Outline(const flow::Item& document) {
   connect_general_watchers();
   for (const Stage& stage : stages_) {
     for (const Index source : stage.sources) stages_[source].is_read = true;
+  }
+}
+
+void Outline::note_places(const std::string& input, const flow::Item& options, const std::string& folder) {
+  const std::optional<Index> index = find(input);
+  if (!index) return;
+  std::set<std::string>& places = stages_[*index].places;
+  if (const flow::Item* path = options.find("path")) {
+    const auto whole = std::filesystem::path(path->text.folder.value_or(folder)) / path->text.value;
+    places.insert(as_folder(whole.lexically_normal().string()));
+  }
+  const flow::Item* topics = options.find("topic");
+  if (topics == nullptr) return;
+  for (const flow::Item& names : topics->items.empty() ? std::span(topics, 1) : std::span(topics->items)) {
+    for (const std::string_view name : split(names.text.value, ','))
+      places.insert(fmt::format("{}:{}/", text_of(options, "type"), trim(name)));
   }
 }
 

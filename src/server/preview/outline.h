@@ -20,14 +20,18 @@ class Outline {
     flow::Role role = flow::Role::step;
     flow::Item options;
     std::string type;
-    Indexes sources;        // Those that it reads or watches.
-    bool is_loose = false;  // It should read a stage, and names none or one that does not exist.
+    std::set<std::string> places;  // What an input reads, each ending in a slash.
+    Indexes sources;               // Those that it reads or watches.
+    bool is_loose = false;         // It should read a stage, and names none or one that does not exist.
     bool is_read = false;
   };
 
   Outline() = default;
   // Its parameters have been filled in.
   explicit Outline(const flow::Item& document);
+
+  // From an input's complete options, whose relative paths start at `folder`.
+  void note_places(const std::string& input, const flow::Item& options, const std::string& folder);
 
   const std::vector<Stage>& stages() const { return stages_; }
   // Takes `stage` or `stage.output`. Throws an authoring Error if there is none.

@@ -112,7 +112,11 @@ class Answerer {
 
   void open() {
     const auto note_outline = [&](flow::Item& document) { draft_.outline = Outline(document); };
-    draft_.flow = open_bundle(request_.at("bundle"), {.edit = note_outline, .allow_unset_parameters = true});
+    const auto note_places = [&](const flow::StageSpec& stage, const flow::Item& options) {
+      if (stage.role == flow::Role::input) draft_.outline.note_places(stage.name.value, options, text("files"));
+    };
+    draft_.flow = open_bundle(request_.at("bundle"),
+                              {.edit = note_outline, .edit_stage = note_places, .allow_unset_parameters = true});
   }
 
   SampledInput open_input() {

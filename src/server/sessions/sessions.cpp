@@ -15,6 +15,7 @@
 #include "server/guard/bundle.h"
 #include "server/operations.h"
 #include "server/router.h"
+#include "server/viewer_hints.h"
 #include "server/worker/worker_process.h"
 
 namespace penstock::server {
@@ -129,7 +130,9 @@ class Sessions final : public Service {
   }
 
   Json show(const Call& call) {
-    return with_slot(call, [&](Slot& slot, const std::string& /*draft_id*/) { return status(slot); });
+    Json session = with_slot(call, [&](Slot& slot, const std::string& /*draft_id*/) { return status(slot); });
+    for (Json& stage : session["stages"]) withhold_hints(call, stage["problems"]);
+    return session;
   }
 
   // For what needs a session.
