@@ -1,6 +1,11 @@
 """Drafts: saving, copying, import and export."""
 
+import json
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
+
+from test_server_jobs import worker_of
 
 TEXT = "# Ünïcode, and a comment\r\npenstock: 1\nsteps: {a: {type: filter, where: 'n > 9007199254740993'}}\n"
 
@@ -42,3 +47,16 @@ def test_names_are_kept_apart(server):
     server.delete(f"/drafts/{first}")
     server.get(f"/drafts/{first}", status=404)
     assert [draft["name"] for draft in server.get("/drafts")] == ["Tolls copy", "Tolls 2"]
+
+
+def test_a_flow_that_is_slow_to_read_holds_up_no_other_call(server):
+    names = [f"n{number}" for number in range(10_000)]
+    inputs = {name: {"connection": "missing"} for name in names} | {"secret": {"type": "mqtt", "password": "word"}}
+    text = json.dumps({"penstock": 1, "connections": {name: {"type": "mqtt"} for name in names}, "inputs": inputs})
+    with ThreadPoolExecutor() as pool:
+        saving = pool.submit(server.send, "POST", "/drafts", {"name": "slow", "text": text})
+        worker = worker_of(server)
+        server.draft(TEXT, "quick")
+        os.kill(worker, signal.SIGKILL)
+        assert saving.result().status >= 500
+    assert [draft["name"] for draft in server.get("/drafts")] == ["quick"]

@@ -20,19 +20,23 @@ Response list_drafts(Call& call) {
       {call.workspace.name}));
 }
 
+Draft find_unchanged_draft(const Call& call) {
+  Draft draft = find_draft(call);
+  if (call.body.at("revision") == draft.revision) return draft;
+  throw ApiError(Status::conflict, fmt::format("{} has saved this draft since you opened it", draft.updated_by),
+                 "Load their version, or keep yours as a copy.");
+}
+
 Response save_draft(Call& call) {
   Store& store = call.server.store;
-  Draft draft;
+  Draft draft = find_unchanged_draft(call);
+  const KeptFlow kept =
+      keep_secrets(call.server, call.workspace, draft.id, call.body["text"].get<std::string>(), draft.text);
   store.transaction([&] {
-    draft = find_draft(call);
-    if (call.body["revision"] != draft.revision) {
-      throw ApiError(Status::conflict, fmt::format("{} has saved this draft since you opened it", draft.updated_by),
-                     "Load their version, or keep yours as a copy.");
-    }
-    const std::string text =
-        keep_secrets(call.server, call.workspace, draft.id, call.body["text"].get<std::string>(), draft.text);
+    find_unchanged_draft(call);
+    store_values(call.server, draft.id, kept.secrets);
     store.run("UPDATE drafts SET text = ?, revision = revision + 1, updated = ?, updated_by = ? WHERE id = ?",
-              {text, now_text(), call.caller.user, draft.id});
+              {kept.yaml, now_text(), call.caller.user, draft.id});
     draft = find_draft(call);
   });
   for (const auto& service : call.server.services()) service->draft_changed(call.workspace, draft.id);
@@ -74,13 +78,13 @@ Draft find_draft(const Call& call) { return find_draft(call.server, call.workspa
 
 Draft create_draft(const Call& call, const std::string& name, const std::string& text, std::string_view saved) {
   const std::string id = new_id();
+  const KeptFlow kept = keep_secrets(call.server, call.workspace, id, text, saved);
   call.server.store.transaction([&] {
     std::string free = name;
     for (int number = 2; is_taken(call, free); ++number) free = fmt::format("{} {}", name, number);
-    call.server.store.run("INSERT INTO drafts VALUES (?1, ?2, ?3, '', 1, ?4, ?4, ?5)",
-                          {id, call.workspace.name, free, now_text(), call.caller.user});
-    call.server.store.run("UPDATE drafts SET text = ? WHERE id = ?",
-                          {keep_secrets(call.server, call.workspace, id, text, saved), id});
+    call.server.store.run("INSERT INTO drafts VALUES (?1, ?2, ?3, ?6, 1, ?4, ?4, ?5)",
+                          {id, call.workspace.name, free, now_text(), call.caller.user, kept.yaml});
+    store_values(call.server, id, kept.secrets);
   });
   return find_draft(call.server, call.workspace, id);
 }

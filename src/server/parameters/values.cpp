@@ -13,6 +13,7 @@
 #include "server/guard/scalars.h"
 #include "server/operations.h"
 #include "server/router.h"
+#include "server/worker/worker_process.h"
 
 namespace penstock::server {
 namespace {
@@ -62,17 +63,15 @@ std::map<std::string, Json> uses_in(const std::string& yaml) {
   return uses;
 }
 
-Response list_parameters(Call& call) {
-  const Draft draft = find_draft(call);
-  const Contents contents = gather_contents(call.server, call.workspace, draft.text, draft.id);
+Json describe_parameters(const Contents& contents) {
   std::map<std::string, Json> uses;
   std::vector<Declared> declarations;
   Json all = Json::array();
   try {
-    uses = uses_in(draft.text);
+    uses = uses_in(contents.yaml);
     declarations = survey(contents);
   } catch (const Error&) {
-    return json_response(all);
+    return all;
   }
   for (const Declared& declared : declarations) {
     const Json& used_by = uses[fold_name(declared.name.value)];
@@ -86,17 +85,30 @@ Response list_parameters(Call& call) {
     if (!declared.problem.empty()) parameter["problem"] = declared.problem;
     all.push_back(std::move(parameter));
   }
-  return json_response(all);
+  return all;
+}
+
+Response list_parameters(Call& call) {
+  const Draft draft = find_draft(call);
+  return json_response(
+      ask_worker("list_parameters", gather_contents(call.server, call.workspace, draft.text, draft.id)));
+}
+
+// `changes` has a text for each name, or null to clear it. The result has the former.
+std::vector<ParameterValue> bind_values(const Contents& contents, const Json& changes) {
+  return ask_worker("bind_values", {{"bundle", contents}, {"changes", changes}}).get<std::vector<ParameterValue>>();
 }
 
 Response set_parameters(Call& call) {
-  ValueChanges changes;
-  for (const auto& [name, value] : call.body["values"].items()) {
-    changes.emplace_back(name, value.is_null() ? std::nullopt : std::optional(value.get<std::string>()));
-  }
+  const Draft draft = find_draft(call);
+  const Json& changes = call.body["values"];
+  const auto values = bind_values(gather_contents(call.server, call.workspace, draft.text, draft.id), changes);
   call.server.store.transaction([&] {
-    const Draft draft = find_draft(call);
-    change_values(call.server, call.workspace, draft.id, draft.text, changes);
+    store_values(call.server, find_draft(call).id, values);
+    for (const auto& [name, value] : changes.items()) {
+      if (value.is_null())
+        call.server.store.run("DELETE FROM parameter_values WHERE draft = ? AND name = ?", {draft.id, fold_name(name)});
+    }
   });
   for (const auto& service : call.server.services()) service->draft_changed(call.workspace, call.path("draft"));
   return list_parameters(call);
@@ -113,35 +125,48 @@ std::vector<ParameterValue> load_values(Server& server, const std::string& draft
   return values;
 }
 
-void change_values(Server& server, const Workspace& workspace, const std::string& draft_id, const std::string& yaml,
-                   const ValueChanges& changes) {
-  for (const bool sensitive : {false, true}) {
-    const Contents contents = gather_contents(server, workspace, yaml, draft_id);
-    const std::vector<Declared> all = survey(contents);
-    for (const auto& [name, value] : changes) {
-      if (!value) {
-        server.store.run("DELETE FROM parameter_values WHERE draft = ? AND name = ?", {draft_id, fold_name(name)});
-      } else if (const Declared& declared = find_declared(all, name); declared.sensitive == sensitive) {
-        store_value(server, draft_id,
-                    {name, *value, sensitive, {declared.destinations.begin(), declared.destinations.end()}});
-      }
-    }
-  }
+void store_values(Server& server, const std::string& draft_id, const std::vector<ParameterValue>& values) {
+  for (const ParameterValue& value : values) store_value(server, draft_id, value);
 }
 
-std::string keep_secrets(Server& server, const Workspace& workspace, const std::string& draft_id, std::string_view yaml,
-                         std::string_view saved) {
+KeptFlow keep_secrets(Server& server, const Workspace& workspace, const std::string& draft_id, std::string_view yaml,
+                      std::string_view saved) {
   LiftedFlow lifted = lift_secrets(yaml, saved);
-  if (!lifted.secrets.empty()) {
-    change_values(server, workspace, draft_id, lifted.yaml, {lifted.secrets.begin(), lifted.secrets.end()});
-  }
-  return std::move(lifted.yaml);
+  if (lifted.secrets.empty()) return {std::move(lifted.yaml)};
+  const std::map<std::string, std::string> changes(lifted.secrets.begin(), lifted.secrets.end());
+  return {lifted.yaml, bind_values(gather_contents(server, workspace, lifted.yaml, draft_id), changes)};
 }
 
 void copy_values(Server& server, const std::string& from_draft, const std::string& to_draft) {
   for (const ParameterValue& value : load_values(server, from_draft)) {
     if (!value.sensitive) store_value(server, to_draft, value);
   }
+}
+
+// Sensitive ones are bound to where the flow sends them, once the others have their new values.
+void bind_values_task(const Json& request, Channel& server) {
+  auto contents = request["bundle"].get<Contents>();
+  std::vector<ParameterValue> bound;
+  for (const bool sensitive : {false, true}) {
+    const std::vector<Declared> all = survey(contents);
+    for (const auto& change : request["changes"].items()) {
+      const std::string& name = change.key();
+      std::erase_if(contents.values, [&](const ParameterValue& old) { return same_name(old.name, name); });
+      if (change.value().is_null()) continue;
+      if (const Declared& declared = find_declared(all, name); declared.sensitive == sensitive) {
+        bound.push_back({name,
+                         change.value().get<std::string>(),
+                         sensitive,
+                         {declared.destinations.begin(), declared.destinations.end()}});
+      }
+    }
+    contents.values.append_range(bound);
+  }
+  server.send(bound);
+}
+
+void list_parameters_task(const Json& request, Channel& server) {
+  server.send(describe_parameters(request.get<Contents>()));
 }
 
 void add_parameter_operations(Router& router) {
