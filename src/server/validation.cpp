@@ -12,7 +12,8 @@ namespace penstock::server {
 namespace {
 
 constexpr int deepest = 64;
-constexpr size_t most_keys = 10'000;
+// At the end of each object, the parser looks through all that lies beside it.
+constexpr size_t most_values = 10'000;
 constexpr size_t longest_matched = 1024;  // A std::regex recurses for each character.
 
 [[noreturn]] void refuse(const std::string& place, std::string_view problem, const std::string& hint = {}) {
@@ -91,11 +92,13 @@ Json flattened(const Json& document, const Json& schema) {
 }  // namespace
 
 Json parse_request_json(std::string_view text, std::string_view what) {
-  size_t keys = 0;
-  const auto within_limits = [&](int depth, Json::parse_event_t event, const Json&) {
-    if (depth > deepest || (event == Json::parse_event_t::key && ++keys > most_keys)) {
+  using Event = Json::parse_event_t;
+  size_t values = 0;
+  const auto within_limits = [&](int depth, Event event, const Json&) {
+    const bool is_value = event == Event::value || event == Event::object_start || event == Event::array_start;
+    if (depth > deepest || (is_value && ++values > most_values)) {
       throw ApiError(Status::too_large,
-                     fmt::format("{} is over the limit of {} levels or {} keys", what, deepest, most_keys));
+                     fmt::format("{} is over the limit of {} levels or {} values", what, deepest, most_values));
     }
     return true;
   };

@@ -8,7 +8,7 @@
 // Checks what callers send. Each function throws an ApiError that says where the fault is, but quotes no value.
 namespace penstock::server {
 
-// Refuses deep nesting, and more keys than any operation needs.
+// Refuses deep nesting, and more values than any operation needs.
 Json parse_request_json(std::string_view text, std::string_view what);
 
 // What `$ref` points at within the document, or else the object itself.

@@ -47,9 +47,10 @@ def test_another_sites_page_is_refused(server, headers):
         (b'{"name": ""}', 400, "'name' must be at least 1 characters long"),
         (b'{"name": "a", "txet": ""}', 400, "'txet' is not known here"),
         (b'{"name": "\xff"}', 400, "The body is not JSON"),
-        (b"[" * 100_000, 413, "The body is over the limit of 64 levels or 10000 keys"),
+        (b"[" * 100_000, 413, "The body is over the limit of 64 levels or 10000 values"),
+        (b"[" + b"{}," * 300_000 + b"{}]", 413, "The body is over the limit of 64 levels or 10000 values"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_wrong_body_is_named(server, body, status, message):
     assert server.post("/drafts", body, status=status)["message"] == message
