@@ -146,6 +146,8 @@ export function GridView({
     if (row) act?.(Number(row.dataset.row));
   };
 
+  // A row that scrolls out hands its elements to one that scrolls in.
+  const slots = Math.ceil(rowsInView.length / 4) * 4;
   const cursorIsInView =
     rowsInView.some(({ index }) => index === selected) && places.some(({ index }) => index === cursor);
   return (
@@ -190,7 +192,7 @@ export function GridView({
         </div>
         {rowsInView.map(({ index, start }) => (
           <GridRow
-            key={index}
+            key={index % slots}
             index={index}
             top={start}
             row={table.row(index)}

@@ -6,7 +6,8 @@ import { api, type Schemas, unwrap, useWorkspace } from "../api";
 
 export type Check = Schemas["Check"];
 
-const checkDelayMs = 60;
+// Long enough for an edit's preview to be drawn first.
+const checkDelayMs = 150;
 const retryDelayMs = 3000;
 
 /** Checks the text as it changes. A request for an older text is cancelled. */
