@@ -105,8 +105,8 @@ struct SqliteOutput : DeclaredFields {
     std::set<std::string> taken;
     if (mode == TableMode::documents) taken.emplace(sqlite_document_column);
     if (mode == TableMode::documents && key.empty()) {
-      throw Error::authoring("Documents need a 'key'", stage.spec.name.where,
-                             "Name the fields that identify one, such as key: [id].");
+      throw Error::authoring("'key' is missing", stage.spec.name.where,
+                             "Documents need a 'key': the fields that identify one.");
     }
     std::vector<std::string> columns;
     for (const FieldPath& field : key) {
