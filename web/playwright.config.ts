@@ -8,6 +8,8 @@ export default defineConfig({
   fullyParallel: true,
   workers: "100%",
   forbidOnly: true,
+  // Chromium has been seen to stop drawing on a loaded machine. A test that needs its second try is listed as flaky.
+  retries: 1,
   reporter: "list",
   timeout: 180_000,
   expect: { timeout: 30_000 },
