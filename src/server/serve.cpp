@@ -120,6 +120,7 @@ void serve(const ServeOptions& options, const std::function<void(const Greeting&
   write_private_file(folder + "url", server.url);
 
   const std::optional<std::string> newcomer = set_up_accounts(server);
+  if (!options.listen.key_file.empty()) keep_key_from_flows(server, options.listen.key_file);
   add_operations(router);
   for (const auto& service : server.services()) service->start();
   listener->start([&](const Request& request) { return answer(request, router, options); });

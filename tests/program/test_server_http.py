@@ -99,8 +99,15 @@ def test_tls(penstock):
         assert secure.url == f"https://flows.example:{secure.port}"
         assert secure.replies[0].headers["Set-Cookie"].endswith("; Secure")
         assert secure.send("GET", "/drafts", headers={"Host": "flows.example"}).json == []
+        assert "TLS key" in secure.put("/allowed-folders", {"folders": [str(penstock.folder)]}, status=422)["message"]
     finally:
         secure.finish()
+
+    key = secure.write("key.pem", penstock.read("key.pem"))
+    exposed = penstock(
+        "serve", "--data", secure.data, "--port", 0, "--tls-cert", "cert.pem", "--tls-key", key, status=2
+    )
+    assert "could read the TLS key" in exposed.stderr
 
 
 def test_only_the_server_starts_workers(penstock):

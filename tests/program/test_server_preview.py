@@ -131,6 +131,7 @@ def test_a_masked_file_is_withheld_however_another_input_names_it(server):
     server.write("in/rows.jsonl.old.jsonl", [{"n": 1}])
     add_resource(server, "cards", "dataset", type="file", path="in/rows.jsonl")
     paths = {"rows": "in/rows.jsonl", "dotted": "./in/rows.jsonl", "folder": "in", "other": "in/rows.jsonl.old.jsonl"}
+    paths["glob"] = "*/r*.jsonl"
     inputs = {name: {"type": "file", "path": path} for name, path in paths.items()} | {"shared": {"dataset": "cards"}}
     draft = Draft(server, inputs=inputs, steps={"masked": {"type": "mask", "from": "rows", "fields": ["card"]}})
     viewer = server.member("viewer")

@@ -11,6 +11,9 @@ CREATE TABLE workspaces (
   created TEXT NOT NULL
 );
 
+-- The TLS keys that the server has used. No allowed folder may hold one.
+CREATE TABLE key_files (path TEXT PRIMARY KEY);
+
 CREATE TABLE members (
   workspace TEXT NOT NULL REFERENCES workspaces (name) ON DELETE CASCADE,
   user TEXT NOT NULL COLLATE NOCASE REFERENCES users (name) ON DELETE CASCADE,

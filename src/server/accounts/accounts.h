@@ -17,6 +17,9 @@ std::string issue_login_link(Server& server, const std::string& user);
 // Throws if the name is taken.
 void create_workspace(Server& server, const std::string& name);
 
+// Keeps any folder that holds this file from being allowed. Throws if a workspace can reach it already.
+void keep_key_from_flows(Server& server, const std::string& key_file);
+
 // These are slow on purpose, and take turns, as each needs 64 MiB.
 std::string hash_password(const std::string& password);
 // It takes as long with no hash, so that time does not tell which users exist.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/error.h"
 #include "base/file_system.h"
 #include "server/accounts/accounts.h"
 #include "server/drafts/drafts.h"
@@ -38,7 +39,7 @@ Response delete_workspace(Call& call) {
   return no_content();
 }
 
-std::string allowable_folder(const Server& server, const std::string& path) {
+std::string allowable_folder(Server& server, const std::string& path) {
   FileSystem& files = local_file_system();
   const auto status = path.starts_with('/') && !path.contains('\0') ? files.status(path) : std::nullopt;
   if (!status || status->kind != FileStatus::Kind::folder) {
@@ -48,6 +49,8 @@ std::string allowable_folder(const Server& server, const std::string& path) {
   std::string folder = as_folder(files.resolve(path));
   if (folder.starts_with(server.data_folder))
     throw ApiError(Status::unprocessable, fmt::format("{} holds the server's own data, which no flow may reach", path));
+  if (server.store.first("SELECT 1 FROM key_files WHERE instr(path, ?) = 1", {folder}))
+    throw ApiError(Status::unprocessable, fmt::format("{} holds the server's TLS key, which no flow may reach", path));
   return folder;
 }
 
@@ -78,6 +81,21 @@ Response remove_member(Call& call) {
 }
 
 }  // namespace
+
+void keep_key_from_flows(Server& server, const std::string& key_file) {
+  const std::string path = local_file_system().resolve(key_file);
+  for (const Json& row : server.store.all("SELECT name FROM workspaces")) {
+    Workspace workspace = server.workspace(row["name"].get<std::string>());
+    if (path.starts_with(server.data_folder)) workspace.allowed_folders.clear();
+    workspace.allowed_folders.push_back(workspace.files_folder());
+    for (const std::string& folder : workspace.allowed_folders) {
+      if (!path.starts_with(folder)) continue;
+      throw Error::authoring(fmt::format("The flows of the workspace '{}' could read the TLS key", workspace.name), {},
+                             fmt::format("Move it out of {}.", folder));
+    }
+  }
+  server.store.run("INSERT OR IGNORE INTO key_files VALUES (?)", {path});
+}
 
 void add_workspace_operations(Router& router) {
   router.on("createWorkspace", add_workspace);

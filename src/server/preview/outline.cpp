@@ -67,7 +67,10 @@ void Outline::note_places(const std::string& input, const flow::Item& options, c
   std::set<std::string>& places = stages_[*index].places;
   if (const flow::Item* path = options.find("path")) {
     const auto whole = std::filesystem::path(path->text.folder.value_or(folder)) / path->text.value;
-    places.insert(as_folder(whole.lexically_normal().string()));
+    const std::string place = whole.lexically_normal().string();
+    // A glob may match anything in the folder where it starts.
+    const size_t wildcard = place.find_first_of("*?[{");
+    places.insert(wildcard == std::string::npos ? as_folder(place) : folder_of(place.substr(0, wildcard)));
   }
   const flow::Item* topics = options.find("topic");
   if (topics == nullptr) return;
