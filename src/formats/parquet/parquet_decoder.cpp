@@ -27,7 +27,8 @@ constexpr int64_t max_slice_rows = 4096;
 constexpr int64_t max_rows = int64_t{1} << 40;
 
 auto load_module() {
-  return SharedLibrary(module_path("penstock-parquet.so"), "reading Parquet").find<decltype(penstock_open_parquet)>("penstock_open_parquet");
+  return SharedLibrary(module_path("penstock-parquet.so"), "reading Parquet")
+      .find<decltype(penstock_open_parquet)>("penstock_open_parquet");
 }
 
 // Arrow's allocator takes the thread that loads it for the main one, and crashes in later threads if that has ended.

@@ -12,7 +12,8 @@ import { StagePreview } from "./StagePreview";
 export function BottomPane() {
   const { stages, selected, check } = useFlow();
   const stage = stages.find(({ name }) => name === selected);
-  const problems = check?.problems ?? [];
+  // An empty canvas is a beginning, not a fault.
+  const problems = stages.length > 0 ? (check?.problems ?? []) : [];
   return (
     <Tabs
       defaultValue="preview"
