@@ -17,7 +17,8 @@ void Call::read_body(const std::function<void(std::string_view)>& receive) const
   std::exception_ptr failure;
   const bool is_whole = request.read_body([&](std::string_view piece) {
     try {
-      if ((size += piece.size()) > max_body) throw ApiError(too_large);
+      size += piece.size();
+      if (size > max_body) throw ApiError(too_large);
       receive(piece);
     } catch (...) {
       failure = std::current_exception();

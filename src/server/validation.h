@@ -13,6 +13,7 @@ Json parse_request_json(std::string_view text, std::string_view what);
 
 // What `$ref` points at within the document, or else the object itself.
 const Json& follow_reference(const Json& document, const Json& object);
+const Json& follow_reference(const Json& document, Json&& object) = delete;
 
 // Checks a value against the part of JSON Schema that the API uses, and fills in the defaults of its properties.
 // An object takes no unknown key unless its schema has no properties, or has `additionalProperties`.
