@@ -1,6 +1,7 @@
 """Parameters, and secrets: they are write-only, and go only where they were meant to."""
 
 import base64
+import contextlib
 import json
 
 import pytest
@@ -205,6 +206,8 @@ def test_a_planted_secret_shows_nowhere(server, registry):
         server.post(f"/drafts/{draft}/preview", {"stage": "target"})
         assert run_job(server, draft)["status"] == "finished"
         server.post(f"/drafts/{draft}/duplicate", {})
+        server.post(f"/drafts/{draft}/session", {})
+        server.post(f"/drafts/{draft}/session/stages", {"running": True})
     assert server.get("/resources/schemas/schemas") == ["t-value"]
     registry.authorization = "another"
     assert run_job(server, by_resource)["status"] == "failed"
@@ -219,7 +222,11 @@ def test_a_planted_secret_shows_nowhere(server, registry):
             server.send("GET", path)
     server.kill()
 
-    files = [path for path in server.data.rglob("*") if path.is_file()] + [server.log_path]
-    places = {str(path): path.read_bytes() for path in files} | dict(enumerate(each.body for each in server.replies))
+    places = dict(enumerate(each.body for each in server.replies))
+    for path in [*server.data.rglob("*"), server.log_path]:
+        # The sessions' workers are still winding down.
+        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
+            places[str(path)] = path.read_bytes()
+    assert str(server.data / "penstock.db") in places
     spellings = [SECRET.encode(), base64.b64encode(f"u:{SECRET}".encode())]
     assert [place for place, content in places.items() if any(each in content for each in spellings)] == []
