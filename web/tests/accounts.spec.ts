@@ -25,9 +25,9 @@ test("an owner invites a viewer, who logs in by link and then by password", asyn
   await page.getByRole("link", { name: "Drafts" }).click();
   await expect(page.getByText("No drafts yet")).toBeVisible();
   await expect(button(page, "New draft")).toBeHidden();
-  await logOut(page, "analyst");
 
   expectRefusal(401);
+  await logOut(page, "analyst");
   await page.goto(link);
   await expect(page.getByRole("alert")).toContainText("has been used");
   await page.goto("/w/default/settings");

@@ -26,8 +26,14 @@ export function useWorkspace(): Workspace {
 
 export const accountKey = ["account"];
 
+async function fetchAccount() {
+  const answer = await api.GET("/api/account");
+  // The browser is on its way to the login page, so this one waits instead of failing.
+  if (answer.response.status === 401 && location.pathname !== "/login") return new Promise<never>(() => undefined);
+  return unwrap(Promise.resolve(answer));
+}
+
 /** Who is logged in, and their workspaces. */
 export function useAccount() {
-  return useSuspenseQuery({ queryKey: accountKey, queryFn: () => unwrap(api.GET("/api/account")), staleTime: 30_000 })
-    .data;
+  return useSuspenseQuery({ queryKey: accountKey, queryFn: fetchAccount, staleTime: 30_000 }).data;
 }
